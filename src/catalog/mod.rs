@@ -1,0 +1,41 @@
+//! Tables, keys and indexes, described portably. A table's name is a string as its provider lists it.
+
+mod select;
+
+pub use select::{find, select};
+
+use crate::data::Column;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TableEntry {
+    pub name: String,
+    /// A schema that users may write before the name.
+    pub schema: Option<String>,
+    /// "table", "view", "sheet" or "file".
+    pub kind: &'static str,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Table {
+    pub name: String,
+    pub columns: Vec<Column>,
+    pub primary_key: Vec<String>,
+    pub indexes: Vec<Index>,
+    /// What would go if the table were dropped, such as "trigger audit".
+    pub dependents: Vec<String>,
+    /// Kinds of object that it has and a table copy does not carry, such as "foreign keys".
+    pub uncarried: Vec<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Index {
+    pub name: String,
+    pub unique: bool,
+    pub columns: Vec<String>,
+}
+
+impl Table {
+    pub fn column_names(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|column| column.name.as_str())
+    }
+}

@@ -1,0 +1,184 @@
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueHint};
+
+use crate::connect::{Endpoint, Mode, Registry, Role};
+use crate::data::{Keyword, Result};
+use crate::plan::Request;
+
+pub type Pair = (String, String);
+
+const EXAMPLES: &str = "\
+Examples:
+  rowferry orders.csv shop.db                 the wizard, with both ends filled in
+  rowferry copy orders.csv shop.db            the same without questions
+  rowferry copy shop.db - --table orders      a table as CSV on standard output
+  rowferry preview report.xlsx                a quick look";
+
+/// Copies tables between files and databases. Without a command, it starts the wizard.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, override_usage = "rowferry [--plain] [SOURCE [DEST]]\n       rowferry <COMMAND>")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// The file to copy from
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub source: Option<String>,
+    /// The file to copy to
+    #[arg(value_name = "DEST", value_hint = ValueHint::FilePath)]
+    pub destination: Option<String>,
+    /// Ask line by line instead of filling the screen
+    #[arg(long, global = true, display_order = 900)]
+    pub plain: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Start the wizard on sample data, in a scratch folder
+    Demo,
+    /// List a source's tables, views or sheets
+    Tables {
+        #[arg(value_hint = ValueHint::FilePath)]
+        source: String,
+        /// An option of the source, such as format=sqlite
+        #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+        from: Vec<Pair>,
+    },
+    /// Show a source's columns, their types and the first rows
+    Preview(Box<PreviewArgs>),
+    /// Copy tables without questions
+    Copy(Box<CopyArgs>),
+    /// Run a package
+    Run {
+        package: PathBuf,
+        /// Give one of the package's variables another value
+        #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+        set: Vec<Pair>,
+        /// Write the result as JSON on standard output
+        #[arg(long)]
+        json: bool,
+    },
+    /// Refine a package in the wizard, keeping its comments
+    Edit { package: PathBuf },
+    /// Report every problem in a package, and run nothing
+    Check { package: PathBuf },
+    /// Write a starter package and its sample data here, or list the templates
+    New { template: Option<String> },
+    /// Write a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct ReadArgs {
+    /// A file, or - for standard input
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub source: String,
+    /// A table, view or sheet to read, or a glob such as 'sales*' [default: all]
+    #[arg(long = "table", value_name = "NAME")]
+    tables: Vec<String>,
+    /// Read a query's result; on a file, the table is named after the file
+    #[arg(long, value_name = "SQL", conflicts_with = "tables")]
+    query: Option<String>,
+    /// An option of the source: format, delimiter, header, encoding, skip_rows, date_order, decimal_mark, null_text, range…
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    pub from: Vec<Pair>,
+    /// Fill a destination column from a source column, given by name or position
+    #[arg(long = "map", value_name = "DEST=SOURCE", value_parser = pair, help_heading = "Columns")]
+    maps: Vec<Pair>,
+    /// Leave a source column out
+    #[arg(long = "skip", value_name = "COLUMN", help_heading = "Columns")]
+    skips: Vec<String>,
+    /// Give a column a type, such as text, bigint, 'decimal(18,2)' or date
+    #[arg(long = "type", value_name = "COLUMN=TYPE", value_parser = pair, help_heading = "Columns")]
+    types: Vec<Pair>,
+    /// trim, upper, lower, 'substring(1,3)', 'parse_date(%d-%m-%y)' or 'format_date(%d.%m.%Y)'
+    #[arg(long = "transform", value_name = "COLUMN=TRANSFORM", value_parser = pair, help_heading = "Columns")]
+    transforms: Vec<Pair>,
+    /// Fill a destination column with one value
+    #[arg(long = "constant", value_name = "DEST=VALUE", value_parser = pair, help_heading = "Columns")]
+    constants: Vec<Pair>,
+}
+
+#[derive(Args)]
+pub struct PreviewArgs {
+    #[command(flatten)]
+    pub read: ReadArgs,
+    /// How many rows to print when the output is not a terminal
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    pub rows: usize,
+}
+
+#[derive(Args)]
+pub struct CopyArgs {
+    #[command(flatten)]
+    pub read: ReadArgs,
+    /// A file, or - for standard output
+    #[arg(value_name = "DEST", value_hint = ValueHint::FilePath, help_heading = None::<&str>)]
+    pub destination: String,
+    /// The destination table [default: the source table's name, or the file's stem]
+    #[arg(long, value_name = "NAME")]
+    into: Option<String>,
+    /// What to do about the destination table
+    #[arg(long, default_value = "create", value_parser = mode(), ignore_case = true)]
+    mode: Mode,
+    /// An option of the destination: format, delimiter, header, encoding, line_end, null_text
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    pub to: Vec<Pair>,
+    /// Allow truncate or replace on several tables that are not named one by one
+    #[arg(long)]
+    yes: bool,
+    /// Write the package to FILE and stop
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// With --save, run the package too
+    #[arg(long, requires = "save")]
+    pub run: bool,
+    /// Write the result as JSON on standard output
+    #[arg(long)]
+    pub json: bool,
+    /// A column of a new table's primary key, or one that an upsert matches on
+    #[arg(long = "key", value_name = "COLUMN", help_heading = "Columns")]
+    keys: Vec<String>,
+    /// Leave the source's primary key off a new table
+    #[arg(long, conflicts_with = "keys", help_heading = "Columns")]
+    no_key: bool,
+    /// Refuse NULL in a column
+    #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
+    not_null: Vec<String>,
+    /// Allow NULL in a new table's column, though the source does not
+    #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
+    nullable: Vec<String>,
+    /// Your own CREATE TABLE for a new table
+    #[arg(long, value_name = "SQL", help_heading = "Columns")]
+    create_sql: Option<String>,
+}
+
+fn pair(text: &str) -> Result<Pair, &'static str> {
+    text.split_once('=')
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .ok_or("it needs an = between the name and the value")
+}
+
+fn mode() -> impl TypedValueParser<Value = Mode> {
+    let modes = Mode::WORDS.iter().map(|(word, mode)| PossibleValue::new(word).help(mode.meaning()));
+    PossibleValuesParser::new(modes).try_map(|word| Mode::from_word(&word))
+}
+
+pub fn endpoint(locator: &str, options: &[Pair], role: Role, registry: &Registry) -> Result<Endpoint> {
+    registry.resolve(Registry::locate(locator, Path::new("")), &options.iter().cloned().collect(), Some(role))
+}
+
+impl From<ReadArgs> for Request {
+    fn from(args: ReadArgs) -> Self {
+        let ReadArgs { tables, query, maps, skips, types, transforms, constants, .. } = args;
+        Self { tables, query, maps, skips, types, transforms, constants, ..Self::default() }
+    }
+}
+
+impl From<CopyArgs> for Request {
+    fn from(args: CopyArgs) -> Self {
+        let CopyArgs { read, into, mode, yes, keys, no_key, not_null, nullable, create_sql, .. } = args;
+        Self { into, mode, yes, keys, no_key, not_null, nullable, create_sql, ..read.into() }
+    }
+}

@@ -1,0 +1,73 @@
+use std::path::Path;
+
+use super::args::{CopyArgs, endpoint};
+use super::{Context, Exit, output, packages, progress};
+use crate::connect::{Mode, Role};
+use crate::data::{Problem, Result, show};
+use crate::engine::Report;
+use crate::package::PackageFile;
+use crate::plan::{Ends, Planned, Request, Unattended};
+use crate::stream::{Location, Output};
+
+pub fn copy(args: CopyArgs, context: &Context) -> Result<Exit> {
+    let (json, run, save) = (args.json, args.run, args.save.clone());
+    let registry = &context.sources.registry;
+    let ends = endpoint(&args.read.source, &args.read.from, Role::Source, registry).and_then(|source| {
+        Ok(Ends { source, destination: endpoint(&args.destination, &args.to, Role::Destination, registry)? })
+    });
+    let ends = match ends {
+        Ok(ends) => ends,
+        Err(problem) => return output::conclude(Err(vec![problem]), json, false),
+    };
+    let to_standard_output = ends.destination.location == Location::Standard;
+    if json && to_standard_output {
+        return Err(Problem::usage("--json and the rows cannot both go to standard output"));
+    }
+    context.cancel_on_signal()?;
+    let request = Request::from(args);
+    let job = Unattended {
+        ends: &ends,
+        request: &request,
+        sources: &context.sources,
+        cancel: &context.cancel,
+        here: &context.here,
+    };
+    let result = match &save {
+        None => {
+            job.run(progress::bar).map(|(planned, report)| (report, notes(planned))).map_err(|problem| vec![problem])
+        }
+        Some(path) => match save_package(&job, path) {
+            Ok(planned) if run => packages::execute(path, &[], context).map(|report| (report, notes(planned))),
+            Ok(planned) => return output::conclude(Ok((Report::default(), planned.notes)), json, true),
+            Err(problem) => Err(vec![problem]),
+        },
+    };
+    output::conclude(result, json, to_standard_output)
+}
+
+/// The plan's notes, and what went with each table that was replaced.
+fn notes(planned: Planned) -> Vec<String> {
+    let replaced = planned
+        .tables
+        .iter()
+        .filter(|plan| plan.choice.mode == Mode::Replace)
+        .filter_map(|plan| plan.existing.as_ref());
+    let dropped = replaced.map(|existing| &existing.table).filter(|table| !table.dependents.is_empty());
+    let dropped: Vec<String> =
+        dropped.map(|table| format!("Replacing {} dropped its {}.", table.name, table.dependents.join(", "))).collect();
+    [planned.notes, dropped].concat()
+}
+
+fn save_package(job: &Unattended, path: &Path) -> Result<Planned> {
+    let saved = Location::File(path.to_owned());
+    if path.exists() || saved.is_same(&job.ends.destination.location) {
+        return Err(Problem::destination("the file exists already, or is the destination")
+            .about(path.display())
+            .fix("Choose another name for the package."));
+    }
+    let planned = job.plan(false)?;
+    let (package, _) = job.package(&planned, &PackageFile::name_for(path), PackageFile::folder(path));
+    Output::save(path, package.to_text().as_bytes())?;
+    output::say(&format!("Saved {}, with {}.", path.display(), show::counted(package.steps.len() as u64, "step")));
+    Ok(planned)
+}

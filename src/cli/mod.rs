@@ -1,0 +1,99 @@
+//! The command line. Data goes to standard output, and everything else to standard error.
+
+mod args;
+mod copy;
+mod demo;
+mod look;
+mod output;
+mod packages;
+mod progress;
+mod wizard;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::{CommandFactory, Parser};
+
+use self::args::{Cli, Command};
+use crate::connect::Registry;
+use crate::data::{Cancel, Kind, Problem, Result};
+use crate::engine::Sources;
+use crate::wizard::Launch;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    Cancelled = 130,
+}
+
+impl From<&Problem> for Exit {
+    fn from(problem: &Problem) -> Self {
+        match problem.kind {
+            Kind::Usage => Self::Usage,
+            Kind::Cancelled => Self::Cancelled,
+            Kind::ClosedPipe => Self::Done,
+            Kind::Source | Kind::Value | Kind::Destination => Self::Failed,
+        }
+    }
+}
+
+/// What every command works with.
+struct Context {
+    sources: Arc<Sources>,
+    cancel: Cancel,
+    here: PathBuf,
+}
+
+impl Context {
+    /// From now on a signal cancels the work, which is then undone. A second one ends the program at once.
+    fn cancel_on_signal(&self) -> Result<()> {
+        let cancel = self.cancel.clone();
+        let stop =
+            move || if cancel.is_cancelled() { std::process::exit(Exit::Cancelled as i32) } else { cancel.cancel() };
+        crate::worker::on_signal(stop).map_err(|error| Problem::io(Kind::Usage, &error))
+    }
+}
+
+pub fn main(registry: Registry) -> ExitCode {
+    let cli = Cli::parse();
+    // Panics in work that is guarded come back as problems, and are reported once, as such.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !crate::engine::is_guarded() {
+            report(panic);
+        }
+    }));
+    let context = |here| Context { sources: Arc::new(Sources::new(registry)), cancel: Cancel::default(), here };
+    let here = std::env::current_dir().map_err(|error| Problem::io(Kind::Usage, &error).about("the current folder"));
+    let exit = here.and_then(|here| dispatch(cli, context(here))).unwrap_or_else(|problem| {
+        output::problem(&problem);
+        Exit::from(&problem)
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(cli: Cli, context: Context) -> Result<Exit> {
+    match cli.command {
+        None => wizard::start(
+            Launch { source: cli.source, destination: cli.destination, package: None },
+            cli.plain,
+            &context,
+        ),
+        Some(Command::Demo) => demo::start(cli.plain, context),
+        Some(Command::Edit { package }) => wizard::edit(&package, cli.plain, &context),
+        Some(Command::Tables { source, from }) => look::tables(&source, &from, &context),
+        Some(Command::Preview(args)) => look::preview(*args, cli.plain, &context),
+        Some(Command::Copy(args)) => copy::copy(*args, &context),
+        Some(Command::Run { package, set, json }) => packages::run(&package, &set, json, &context),
+        Some(Command::Check { package }) => Ok(packages::check(&package, &context)),
+        Some(Command::New { template }) => packages::new(template.as_deref()),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "rowferry", &mut script);
+            output::data(String::from_utf8_lossy(&script).lines()).map(|()| Exit::Done)
+        }
+    }
+}

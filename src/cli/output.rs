@@ -1,0 +1,174 @@
+//! Messages for people on standard error, and data and JSON on standard output.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::Exit;
+use crate::data::{Kind, Problem, Result, show};
+use crate::engine::{Outcome, Report, Status, StepReport};
+
+pub fn say(text: &str) {
+    // With standard error closed there is nobody to tell.
+    let _ = writeln!(io::stderr(), "{}", show::printable(text));
+}
+
+pub fn problem(problem: &Problem) {
+    match problem.kind {
+        Kind::ClosedPipe => {}
+        Kind::Cancelled => say("Cancelled."),
+        _ => {
+            say(&format!("error: {}", problem.headline()));
+            problem.fix.iter().for_each(|fix| say(&format!("  {fix}")));
+        }
+    }
+}
+
+pub fn data(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    let written = lines.into_iter().try_for_each(|line| writeln!(out, "{}", line.as_ref())).and_then(|()| out.flush());
+    written.map_err(|error| Problem::io(Kind::Destination, &error).about("standard output"))
+}
+
+pub fn exit_of(report: &Report) -> Exit {
+    match report.outcome() {
+        Outcome::Succeeded => Exit::Done,
+        Outcome::Cancelled => Exit::Cancelled,
+        Outcome::Failed if report.problems().all(|problem| problem.kind == Kind::ClosedPipe) => Exit::Done,
+        Outcome::Failed => Exit::Failed,
+    }
+}
+
+/// Tells how a run went. `notes` come from its planning. A copy into a pipe is `quiet` about its success.
+pub fn report(report: &Report, notes: &[String], quiet: bool) -> Exit {
+    let exit = exit_of(report);
+    if exit == Exit::Done && report.outcome() == Outcome::Failed {
+        return exit;
+    }
+    let several = report.copies().nth(1).is_some();
+    notes.iter().filter(|_| exit == Exit::Done).for_each(|note| say(&format!("note: {note}")));
+    for step in report.copies() {
+        let place = step.copied_to.as_deref().unwrap_or_default();
+        if several || exit != Exit::Done {
+            say(&format!("{place}: {}", show::counted(step.written, "row")));
+        }
+        step.notes.iter().for_each(|note| say(&format!("{}note: {note}", if several { "  " } else { "" })));
+    }
+    for step in &report.steps {
+        if let Status::Failed(failure) = &step.status
+            && failure.kind != Kind::Cancelled
+        {
+            problem(failure);
+            if step.copied_to.is_none() && report.steps.len() > 1 {
+                say(&format!("  This was in the step \"{}\".", step.name));
+            }
+        }
+    }
+    report.commit_problem.iter().filter(|failure| failure.kind != Kind::Cancelled).for_each(problem);
+    match exit {
+        Exit::Done if quiet => {}
+        Exit::Done => say(&report.summary()),
+        Exit::Cancelled => say("Cancelled."),
+        _ => {}
+    }
+    report.aftermath.iter().for_each(|sentence| say(sentence));
+    exit
+}
+
+#[derive(Serialize)]
+struct Counts {
+    read: u64,
+    written: u64,
+    skipped: u64,
+    seconds: f64,
+}
+
+#[derive(Serialize)]
+struct JsonProblem<'a> {
+    message: &'a str,
+    subject: Option<&'a str>,
+    position: Option<&'a str>,
+    column: Option<&'a str>,
+    fix: Option<&'a str>,
+    code: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct JsonStep<'a> {
+    name: &'a str,
+    status: &'static str,
+    destination: Option<&'a str>,
+    #[serde(flatten)]
+    counts: Counts,
+    notes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct JsonReport<'a> {
+    status: &'static str,
+    #[serde(flatten)]
+    counts: Counts,
+    steps: Vec<JsonStep<'a>>,
+    errors: Vec<JsonProblem<'a>>,
+    notes: Vec<&'a String>,
+}
+
+fn json_step(step: &StepReport) -> JsonStep<'_> {
+    let status = match &step.status {
+        Status::Succeeded if step.undone => "rolled back",
+        Status::Succeeded => "succeeded",
+        Status::Failed(problem) if problem.kind == Kind::Cancelled => "cancelled",
+        Status::Failed(_) => "failed",
+        Status::Waiting | Status::Running | Status::NotRun => "not run",
+    };
+    let counts =
+        Counts { read: step.read(), written: step.written, skipped: step.skipped, seconds: step.elapsed.as_secs_f64() };
+    JsonStep { name: &step.name, status, destination: step.copied_to.as_deref(), counts, notes: &step.notes }
+}
+
+/// `early` are problems that kept the run from starting.
+pub fn json(report: &Report, notes: &[String], early: &[Problem], exit: Exit) -> Result<()> {
+    fn problem(found: &Problem) -> JsonProblem<'_> {
+        let [subject, position, column, fix, code] =
+            [&found.subject, &found.position, &found.column, &found.fix, &found.code].map(Option::as_deref);
+        JsonProblem { message: &found.message, subject, position, column, fix, code }
+    }
+    let total = |count: fn(&StepReport) -> u64| report.copies().map(count).sum();
+    let whole = JsonReport {
+        status: match exit {
+            Exit::Done => "succeeded",
+            Exit::Failed => "failed",
+            Exit::Usage => "invalid",
+            Exit::Cancelled => "cancelled",
+        },
+        counts: Counts {
+            read: total(StepReport::read),
+            written: total(|s| s.written),
+            skipped: total(|s| s.skipped),
+            seconds: report.elapsed.as_secs_f64(),
+        },
+        steps: report.steps.iter().map(json_step).collect(),
+        errors: early.iter().chain(report.problems()).map(problem).collect(),
+        notes: notes.iter().chain(&report.aftermath).collect(),
+    };
+    data([serde_json::to_string_pretty(&whole).expect("a report is plain data")])
+}
+
+/// Reports a run, or the problems that kept it from starting.
+pub fn conclude(result: Result<(Report, Vec<String>), Vec<Problem>>, as_json: bool, quiet: bool) -> Result<Exit> {
+    let (exit, (ran, notes), early) = match result {
+        Ok((ran, notes)) => (report(&ran, &notes, quiet), (ran, notes), Vec::new()),
+        Err(problems) => {
+            problems.iter().for_each(problem);
+            let exit = problems.first().map_or(Exit::Failed, Exit::from);
+            if exit != Exit::Done {
+                say("Nothing was written.");
+            }
+            (exit, Default::default(), problems)
+        }
+    };
+    if as_json {
+        json(&ran, &notes, &early, exit)?;
+    }
+    Ok(exit)
+}

@@ -1,0 +1,28 @@
+use std::io::IsTerminal;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::data::show;
+use crate::engine::Event;
+use crate::package::Bound;
+use crate::stream::Location;
+
+const STEPS: u64 = 1000;
+
+/// A progress bar for a run, on a terminal only. It is cleared when this is dropped.
+pub fn bar(bound: &Bound) -> impl Fn(Event) + Sync + use<> {
+    let steps = &bound.package.steps;
+    let data_on_screen = std::io::stdout().is_terminal()
+        && steps.iter().any(|step| bound.endpoints[step.task.writes()].location == Location::Standard);
+    let bar = if data_on_screen { ProgressBar::hidden() } else { ProgressBar::new(STEPS) };
+    let style = ProgressStyle::with_template("{prefix:.bold} {bar:14.blue} {wide_msg}").expect("the template is valid");
+    let bar = bar.with_style(style.progress_chars("━━─")).with_finish(ProgressFinish::AndClear);
+    let names: Vec<String> = steps.iter().map(|step| show::clip(&step.name, 16)).collect();
+    move |event| {
+        if let Event::Progress { step, progress } = event {
+            bar.set_prefix(names[step].clone());
+            bar.set_position((progress.fraction.unwrap_or(0.0) * STEPS as f64) as u64);
+            bar.set_message(progress.to_string());
+        }
+    }
+}

@@ -1,0 +1,38 @@
+use std::io::{IsTerminal, stderr, stdin};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Context, Exit, output};
+use crate::data::{Kind, Problem, Result};
+use crate::wizard::{Launch, Wizard};
+
+pub fn require_terminal() -> Result<()> {
+    if stdin().is_terminal() && stderr().is_terminal() {
+        return Ok(());
+    }
+    Err(Problem::usage("the wizard needs a terminal")
+        .fix("In a script, use rowferry copy or rowferry run. See rowferry --help."))
+}
+
+pub fn start(launch: Launch, plain: bool, context: &Context) -> Result<Exit> {
+    require_terminal()?;
+    let (mut wizard, effects) = Wizard::new(context.sources.registry.clone(), context.here.clone(), launch);
+    let run = if plain { crate::prompt::run } else { crate::tui::run };
+    run(&mut wizard, effects, Arc::clone(&context.sources))
+        .map_err(|error| Problem::io(Kind::Usage, &error).about("the terminal"))?;
+    let saved = wizard.saved.as_deref().map(|path| path.strip_prefix(&context.here).unwrap_or(path));
+    saved.iter().for_each(|path| output::say(&format!("Saved {0}. Run it with: rowferry run {0}", path.display())));
+    Ok(match wizard.running.and_then(|running| running.report) {
+        Some(report) => output::report(&report, &[], false),
+        None if saved.is_some() => Exit::Done,
+        None => Exit::Cancelled,
+    })
+}
+
+pub fn edit(path: &Path, plain: bool, context: &Context) -> Result<Exit> {
+    require_terminal()?;
+    match crate::worker::reopen(&context.here.join(path), &context.sources, &context.cancel) {
+        Ok(package) => start(Launch { package: Some(package), ..Launch::default() }, plain, context),
+        Err(problems) => output::conclude(Err(problems), false, false),
+    }
+}

@@ -1,0 +1,13 @@
+//! The contract between providers and everything else.
+
+pub mod options;
+mod provider;
+mod registry;
+mod session;
+mod source;
+
+pub use options::{OptionKind, OptionSpec, Options};
+pub use provider::{Capabilities, Endpoint, Mode, NewScratch, Provider, ProviderInfo, Role};
+pub use registry::Registry;
+pub use session::{Savepoint, Session, Target, Writer};
+pub use source::{Deliver, Depth, Description, Finding, Flow, ReadSummary, Rows, Selection, Source};

@@ -1,0 +1,187 @@
+//! Options as data. One declaration feeds forms, prompts, `--from` and `--to`, package checks and the reference.
+
+use std::collections::BTreeMap;
+
+use crate::data::{Conventions, Keyword, Problem, Result, names};
+
+#[derive(Clone, Copy)]
+pub enum OptionKind {
+    Flag,
+    Count,
+    /// One of these values, each with its label.
+    Choice(&'static [(&'static str, &'static str)]),
+    /// Any text that `check` accepts, with the usual values on offer.
+    Text {
+        usual: &'static [(&'static str, &'static str)],
+        check: fn(&str) -> Result<()>,
+    },
+}
+
+impl OptionKind {
+    pub const ANY_TEXT: Self = Self::Text { usual: &[], check: |_| Ok(()) };
+}
+
+#[derive(Clone, Copy)]
+pub struct OptionSpec {
+    pub key: &'static str,
+    pub label: &'static str,
+    pub kind: OptionKind,
+    /// What holds when the option is neither given nor detected.
+    pub default: &'static str,
+    pub help: &'static str,
+}
+
+impl OptionSpec {
+    /// The value as it is stored, or why it is not one.
+    pub fn accept(&self, value: &str) -> Result<String> {
+        let refuse = |expected: &str| Problem::usage(format!("{} must be {expected}, not \"{value}\"", self.key));
+        match self.kind {
+            OptionKind::Flag => match value.to_lowercase().as_str() {
+                "true" | "yes" | "1" => Ok("true".into()),
+                "false" | "no" | "0" => Ok("false".into()),
+                _ => Err(refuse("true or false")),
+            },
+            OptionKind::Count => Ok(value.trim().parse::<u32>().map_err(|_| refuse("a whole number"))?.to_string()),
+            OptionKind::Choice(choices) => {
+                let named =
+                    |(known, label): &&(&str, &str)| [known, label].iter().any(|k| k.eq_ignore_ascii_case(value));
+                let known = || crate::data::show::list(choices.iter().map(|(known, _)| format!("\"{known}\"")), "or");
+                choices.iter().find(named).map(|(known, _)| (*known).to_owned()).ok_or_else(|| refuse(&known()))
+            }
+            OptionKind::Text { usual, check } => {
+                let value = usual.iter().find(|(_, label)| label.eq_ignore_ascii_case(value)).map_or(value, |(v, _)| v);
+                check(value).map(|()| value.to_owned())
+            }
+        }
+    }
+
+    pub fn find<'a>(specs: &'a [Self], key: &str) -> Result<&'a Self> {
+        specs.iter().find(|spec| spec.key == key).ok_or_else(|| {
+            Problem::usage(format!("{key} is not an option here")).fix(names::suggest(key, specs.iter().map(|s| s.key)))
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options(BTreeMap<String, String>);
+
+impl Options {
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.0.get(key).map(String::as_str)
+    }
+
+    pub fn set(&mut self, key: &str, value: impl Into<String>) {
+        self.0.insert(key.to_owned(), value.into());
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<String> {
+        self.0.remove(key)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// These, with `others` taking precedence.
+    pub fn with(&self, others: &Self) -> Self {
+        self.iter().chain(others.iter()).collect()
+    }
+
+    /// Only the options that `specs` declare.
+    pub fn among(&self, specs: &[OptionSpec]) -> Self {
+        self.iter().filter(|(key, _)| specs.iter().any(|spec| spec.key == *key)).collect()
+    }
+
+    /// Every option checked against `specs` and put in its stored form.
+    pub fn accepted(&self, specs: &[OptionSpec]) -> Result<Self> {
+        self.iter().map(|(key, value)| Ok((key, OptionSpec::find(specs, key)?.accept(value)?))).collect()
+    }
+
+    pub fn text(&self, spec: &OptionSpec) -> &str {
+        self.get(spec.key).unwrap_or(spec.default)
+    }
+
+    pub fn flag(&self, spec: &OptionSpec) -> bool {
+        self.text(spec) == "true"
+    }
+
+    pub fn count(&self, spec: &OptionSpec) -> usize {
+        self.text(spec).parse().unwrap_or(0)
+    }
+
+    pub fn conventions(&self) -> Conventions {
+        Conventions {
+            decimal_mark: Keyword::from_word(self.text(&DECIMAL_MARK)).ok(),
+            date_order: Keyword::from_word(self.text(&DATE_ORDER)).ok(),
+        }
+    }
+}
+
+impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Options {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        Self(pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
+    }
+}
+
+pub const FORMAT: OptionSpec = OptionSpec {
+    key: "format",
+    label: "Format",
+    kind: OptionKind::ANY_TEXT,
+    default: "",
+    help: "The provider or file extension to use, whatever the name says.",
+};
+
+pub const HEADER: OptionSpec = OptionSpec {
+    key: "header",
+    label: "Header",
+    kind: OptionKind::Flag,
+    default: "true",
+    help: "Whether the first row holds the column names.",
+};
+
+pub const SKIP_ROWS: OptionSpec = OptionSpec {
+    key: "skip_rows",
+    label: "Rows to skip",
+    kind: OptionKind::Count,
+    default: "0",
+    help: "How many lines stand above the table, such as a title.",
+};
+
+pub const KEEP_EMPTY_ROWS: OptionSpec = OptionSpec {
+    key: "keep_empty_rows",
+    label: "Keep empty rows",
+    kind: OptionKind::Flag,
+    default: "false",
+    help: "Copy a row with no values as a row of NULLs instead of skipping it.",
+};
+
+pub const NULL_TEXT: OptionSpec = OptionSpec {
+    key: "null_text",
+    label: "NULL text",
+    kind: OptionKind::Text {
+        usual: &[("NULL", "NULL"), ("NA", "NA"), ("N/A", "N/A"), ("#N/A", "#N/A"), ("\\N", "\\N")],
+        check: |_| Ok(()),
+    },
+    default: "",
+    help: "Text that stands for NULL, besides an empty field.",
+};
+
+pub const DECIMAL_MARK: OptionSpec = OptionSpec {
+    key: "decimal_mark",
+    label: "Decimal mark",
+    kind: OptionKind::Choice(&[(".", "point"), (",", "comma")]),
+    default: "",
+    help: "The mark in numbers written as text. Unless given, each column's values decide.",
+};
+
+pub const DATE_ORDER: OptionSpec = OptionSpec {
+    key: "date_order",
+    label: "Date order",
+    kind: OptionKind::Choice(&[("dmy", "day first"), ("mdy", "month first"), ("ymd", "year first only")]),
+    default: "",
+    help: "How to read 03/04/2021. Unless given, each column's values decide.",
+};

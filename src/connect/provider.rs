@@ -1,0 +1,182 @@
+use std::fmt;
+
+use super::{OptionSpec, Options, Session, Source, options};
+use crate::data::{Cancel, Keyword, Problem, Result, show};
+use crate::sql::Dialect;
+use crate::stream::Location;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Source,
+    Destination,
+}
+
+/// What happens to the destination table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Create,
+    Append,
+    Truncate,
+    Replace,
+    Upsert,
+}
+
+impl Keyword for Mode {
+    const WORDS: &'static [(&'static str, Self)] = &[
+        ("create", Self::Create),
+        ("append", Self::Append),
+        ("truncate", Self::Truncate),
+        ("replace", Self::Replace),
+        ("upsert", Self::Upsert),
+    ];
+}
+
+impl Mode {
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Create => "make a new table; stop if there is one",
+            Self::Append => "add the rows to those that are there",
+            Self::Truncate => "keep the table and swap its rows",
+            Self::Replace => "drop the table and make it anew",
+            Self::Upsert => "update rows whose key matches, and add the rest",
+        }
+    }
+
+    /// Whether rows go into the table as it stands, if there is one.
+    pub fn keeps_table(self) -> bool {
+        matches!(self, Self::Append | Self::Truncate | Self::Upsert)
+    }
+
+    pub fn destroys_rows(self) -> bool {
+        matches!(self, Self::Truncate | Self::Replace)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Capabilities {
+    /// One location holds several named tables.
+    pub many_tables: bool,
+    /// It stores numbers and dates as such. Without this, values are written as they are spelled.
+    pub typed: bool,
+    /// Empty for a provider that only reads.
+    pub modes: &'static [Mode],
+    /// Only one session can write to a location at a time, and it keeps readers out.
+    pub single_writer: bool,
+    /// It reads whatever no other provider claims, and the standard streams.
+    pub fallback: bool,
+}
+
+pub struct ProviderInfo {
+    pub id: &'static str,
+    pub title: &'static str,
+    /// What it calls a table: "table", "sheet" or "file".
+    pub table_noun: &'static str,
+    pub extensions: &'static [&'static str],
+    /// The extensions that it can also write.
+    pub written_extensions: &'static [&'static str],
+    pub schemes: &'static [&'static str],
+    /// The bytes that its files start with.
+    pub magic: &'static [&'static [u8]],
+    pub capabilities: Capabilities,
+    /// Options for reaching it, at either end.
+    pub connect_options: &'static [OptionSpec],
+    /// Options for reading one table.
+    pub read_options: &'static [OptionSpec],
+    pub write_options: &'static [OptionSpec],
+}
+
+impl ProviderInfo {
+    /// The options of one role, or of both.
+    pub fn options(&self, role: Option<Role>) -> Vec<OptionSpec> {
+        let read = if role == Some(Role::Destination) { &[] } else { self.read_options };
+        let write = if role == Some(Role::Source) { &[] } else { self.write_options };
+        [&[options::FORMAT], self.connect_options, read, write].concat()
+    }
+
+    pub fn check_mode(&self, mode: Mode) -> Result<()> {
+        let modes = self.capabilities.modes;
+        if modes.contains(&mode) {
+            return Ok(());
+        }
+        Err(Problem::usage(format!("{} has no mode {}", self.title, mode.word()))
+            .fix(format!("Choose from {}.", show::list(modes.iter().map(|mode| mode.word()), "or"))))
+    }
+}
+
+/// Makes a private, temporary database.
+pub type NewScratch = fn() -> Result<Box<dyn Session>>;
+
+pub trait Provider: Sync {
+    fn info(&self) -> &'static ProviderInfo;
+
+    /// Present for providers that run SQL themselves.
+    fn dialect(&self) -> Option<&'static dyn Dialect> {
+        None
+    }
+
+    /// Opens a location for reading. Nothing is ever written through a source.
+    fn open(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Source>>;
+
+    /// Begins a unit of work.
+    fn begin(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Session>>;
+
+    /// An option's value that the location's name implies, as `.tsv` does a tab.
+    fn implied(&self, _location: &Location, _key: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// The nearest name that it allows for a table.
+    fn table_name(&self, wanted: &str) -> String {
+        wanted.to_owned()
+    }
+
+    /// Present for the provider whose private, temporary databases run queries on files.
+    fn scratch(&self) -> Option<NewScratch> {
+        None
+    }
+}
+
+/// A provider, a location and options that the provider has accepted.
+#[derive(Clone)]
+pub struct Endpoint {
+    pub provider: &'static dyn Provider,
+    pub location: Location,
+    pub options: Options,
+}
+
+impl Endpoint {
+    pub fn info(&self) -> &'static ProviderInfo {
+        self.provider.info()
+    }
+
+    pub fn capabilities(&self) -> Capabilities {
+        self.info().capabilities
+    }
+
+    /// Its name in messages.
+    pub fn label(&self, role: Role) -> String {
+        match (&self.location, role) {
+            (Location::Standard, Role::Source) => "standard input".to_owned(),
+            (Location::Standard, Role::Destination) => "standard output".to_owned(),
+            (location, _) => location.short(),
+        }
+    }
+
+    /// "shop.db · orders", or only the file's name where that is the table.
+    pub fn table_label(&self, role: Role, table: &str) -> String {
+        if self.capabilities().many_tables { format!("{} · {table}", self.label(role)) } else { self.label(role) }
+    }
+}
+
+impl PartialEq for Endpoint {
+    fn eq(&self, other: &Self) -> bool {
+        self.info().id == other.info().id && self.location == other.location && self.options == other.options
+    }
+}
+
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.info().id, self.location.short())
+    }
+}

@@ -1,0 +1,79 @@
+use super::{Deliver, ReadSummary, Selection, Source};
+use crate::catalog::Table;
+use crate::data::{Batch, Cancel, OwnedValue, Problem, Result};
+
+/// Where a writer puts its rows.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Target {
+    pub table: String,
+    /// The table's names for the batches' columns, in their order.
+    pub columns: Vec<String>,
+    /// For an upsert, the positions in `columns` by which rows are matched.
+    pub keys: Vec<usize>,
+    /// A batch that fails must leave none of its rows, so that its bad rows can be isolated.
+    pub whole_batches: bool,
+}
+
+pub trait Writer {
+    /// An error about one row names that row's origin.
+    fn write(&mut self, batch: &Batch) -> Result<()>;
+
+    fn finish(self: Box<Self>) -> Result<()>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Savepoint {
+    Set,
+    Release,
+    Undo,
+}
+
+fn unsupported<T>(what: &str) -> Result<T> {
+    Err(Problem::destination(format!("this kind of destination cannot {what}")))
+}
+
+/// One destination's part in a unit of work. Nothing shows until `publish`; dropping a session aborts it.
+pub trait Session: Send {
+    /// The table as this session sees it.
+    fn describe(&mut self, table: &str) -> Result<Option<Table>>;
+
+    fn create(&mut self, table: &Table) -> Result<()>;
+
+    fn drop_table(&mut self, table: &str) -> Result<()>;
+
+    fn empty(&mut self, _table: &str) -> Result<()> {
+        unsupported("empty a table")
+    }
+
+    fn writer(&mut self, target: &Target) -> Result<Box<dyn Writer + '_>>;
+
+    /// Runs statements, binding `parameters` in order. Returns the number of rows changed.
+    fn execute(&mut self, _sql: &str, _parameters: &[OwnedValue]) -> Result<u64> {
+        unsupported("run SQL")
+    }
+
+    fn savepoint(&mut self, _action: Savepoint) -> Result<()> {
+        unsupported("undo part of a transaction")
+    }
+
+    /// Reads through this session, and so sees what it has written.
+    fn as_source(&mut self) -> Option<&mut dyn Source> {
+        None
+    }
+
+    /// Copies between tables of this session, passing each batch through `prepare`.
+    fn copy_within(
+        &mut self,
+        _from: &Selection,
+        _to: &Target,
+        _cancel: &Cancel,
+        _prepare: Deliver,
+    ) -> Result<ReadSummary> {
+        unsupported("be the source of its own rows")
+    }
+
+    /// Does all that can fail before anything shows: deferred checks, flushing, syncing.
+    fn stage(&mut self) -> Result<()>;
+
+    fn publish(self: Box<Self>) -> Result<()>;
+}

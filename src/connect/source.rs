@@ -1,0 +1,135 @@
+use std::ops::ControlFlow;
+
+use super::{OptionSpec, Options};
+use crate::catalog::{Table, TableEntry};
+use crate::data::{Batch, Cancel, DecimalMark, Origin, OwnedValue, Result, show};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Rows {
+    /// By the name that [`Source::tables`] lists.
+    Table(String),
+    Query {
+        sql: String,
+        parameters: Vec<OwnedValue>,
+    },
+}
+
+impl Rows {
+    pub fn query(sql: impl Into<String>) -> Self {
+        Self::Query { sql: sql.into(), parameters: Vec::new() }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Table(name) => name,
+            Self::Query { .. } => "query",
+        }
+    }
+}
+
+/// What to read, and how.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Selection {
+    pub rows: Rows,
+    /// Read options. The source detects those that are left out.
+    pub options: Options,
+    /// Start again at a row that an earlier read delivered.
+    pub restart: Option<Origin>,
+}
+
+impl Selection {
+    pub fn new(rows: Rows, options: Options) -> Self {
+        Self { rows, options, restart: None }
+    }
+
+    /// The same rows, with everything that was detected now stated.
+    pub fn pinned(&self, description: &Description) -> Self {
+        let found: Options = description.findings.iter().map(|finding| (finding.key, &finding.value)).collect();
+        Self { options: found.with(&self.options), ..self.clone() }
+    }
+}
+
+/// How much of a source detection may read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    Head,
+    Whole,
+}
+
+/// An option that was detected, and why.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub key: &'static str,
+    pub value: String,
+    pub why: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Description {
+    pub table: Table,
+    pub findings: Vec<Finding>,
+    /// What a user should know, such as a name that had to change.
+    pub notes: Vec<String>,
+    pub likely_mark: Option<DecimalMark>,
+}
+
+impl Description {
+    /// Records and applies a detected option, unless the user stated it.
+    pub fn find(&mut self, options: &mut Options, spec: &OptionSpec, value: impl ToString, why: impl Into<String>) {
+        if options.get(spec.key).is_none() {
+            options.set(spec.key, value.to_string());
+            self.findings.push(Finding { key: spec.key, value: value.to_string(), why: why.into() });
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ReadSummary {
+    /// Lines above the table.
+    pub titles: u64,
+    pub empty_rows: u64,
+    pub notes: Vec<String>,
+}
+
+impl ReadSummary {
+    pub fn skipped(&self) -> u64 {
+        self.titles + self.empty_rows
+    }
+
+    pub fn all_notes(&self) -> Vec<String> {
+        let titles = format!("Skipped {} above the table.", show::counted(self.titles, "line"));
+        let empty =
+            format!("Skipped {}; keep_empty_rows=true keeps them.", show::counted(self.empty_rows, "empty row"));
+        let skipped = [(self.titles, titles), (self.empty_rows, empty)].into_iter().filter(|(count, _)| *count > 0);
+        skipped.map(|(_, note)| note).chain(self.notes.iter().cloned()).collect()
+    }
+}
+
+pub type Flow = ControlFlow<()>;
+
+/// Takes a full batch, and may leave another in its place. The reader resets it before filling it again.
+pub type Deliver<'a> = &'a mut dyn FnMut(&mut Batch) -> Result<Flow>;
+
+pub trait Source: Send {
+    fn tables(&mut self) -> Result<Vec<TableEntry>>;
+
+    fn describe(&mut self, selection: &Selection, depth: Depth, cancel: &Cancel) -> Result<Description>;
+
+    /// Streams the rows, with the columns that `describe` gave, until they end or `deliver` breaks.
+    fn read(&mut self, selection: &Selection, cancel: &Cancel, deliver: Deliver) -> Result<ReadSummary>;
+
+    fn count(&mut self, selection: &Selection, cancel: &Cancel) -> Result<u64> {
+        let selection = selection.pinned(&self.describe(selection, Depth::Whole, cancel)?);
+        let mut rows = 0;
+        self.read(&selection, cancel, &mut |batch| {
+            rows += batch.rows() as u64;
+            Ok(Flow::Continue(()))
+        })?;
+        Ok(rows)
+    }
+
+    /// The tables that these rows come from, seen through queries and views.
+    fn tables_behind(&mut self, rows: &Rows) -> Result<Vec<String>> {
+        Ok(vec![rows.name().to_owned()])
+    }
+}

@@ -1,0 +1,268 @@
+//! Exact conversions. A value either becomes the same value in the new type or is refused.
+
+use super::number_text::{self, NumberText};
+use super::time_text::{self, DateText};
+use super::{Arena, Clock, Conventions, DataType, DateOrder, Decimal, DecimalMark, Problem, Slot, Value, show};
+
+/// Why a value was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Misfit {
+    WrongKind,
+    TooLarge,
+    TooManyDecimals,
+    TooManyDigits,
+    TooLong(usize),
+    LosesTime,
+    LosesOffset,
+    NeedsOffset,
+    NeedsDateOrder,
+    NeedsDecimalMark,
+}
+
+type Fit<T> = Result<T, Misfit>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cast {
+    pub to: DataType,
+    pub conventions: Conventions,
+}
+
+impl Cast {
+    /// Converts a column in place. A refused value stays as it was and is passed to `refuse`.
+    pub fn apply(self, cells: &mut [Slot], arena: &mut Arena, refuse: &mut dyn FnMut(usize, Value, Misfit)) {
+        match self.to {
+            DataType::Any => {}
+            DataType::Text { length } => to_text(cells, arena, length, refuse),
+            DataType::Binary { length } => to_binary(cells, arena, length, refuse),
+            DataType::Boolean => each(cells, arena, refuse, |value| boolean(value).map(Slot::Boolean)),
+            DataType::Integer { bits } => each(cells, arena, refuse, |v| self.integer(v, bits).map(Slot::Integer)),
+            DataType::Numeric => each(cells, arena, refuse, |value| self.exact(value).map(Slot::Decimal)),
+            DataType::Float => each(cells, arena, refuse, |value| self.float(value).map(Slot::Float)),
+            DataType::Decimal { precision, scale } => {
+                each(cells, arena, refuse, |value| self.decimal(value, precision, scale).map(Slot::Decimal));
+            }
+            _ => each(cells, arena, refuse, |value| self.temporal(value)),
+        }
+    }
+
+    #[inline(always)]
+    fn number(self, text: &str) -> Fit<NumberText> {
+        let mark = self.conventions.decimal_mark;
+        match number_text::parse(text, mark.unwrap_or(DecimalMark::Point)) {
+            Some(number) if mark.is_some() || !number.grouped || number.marked => Ok(number),
+            _ if mark.is_none() && text.contains(',') && number_text::parse(text, DecimalMark::Comma).is_some() => {
+                Err(Misfit::NeedsDecimalMark)
+            }
+            found => found.ok_or(Misfit::WrongKind),
+        }
+    }
+
+    #[inline(always)]
+    fn exact(self, value: Value) -> Fit<Decimal> {
+        match value {
+            Value::Text(text) => self.number(text)?.exact().ok_or(Misfit::TooLarge),
+            Value::Integer(number) => Ok(number.into()),
+            Value::Decimal(number) => Ok(number),
+            Value::Float(number) => Decimal::from_float(number).ok_or(Misfit::TooLarge),
+            Value::Boolean(flag) => Ok(i64::from(flag).into()),
+            _ => Err(Misfit::WrongKind),
+        }
+    }
+
+    #[inline(always)]
+    fn integer(self, value: Value, bits: u8) -> Fit<i64> {
+        let exact = self.exact(value).or_else(|misfit| boolean(value).map(|f| i64::from(f).into()).or(Err(misfit)))?;
+        let whole = exact.rescale(0).ok_or(Misfit::WrongKind)?.units();
+        let limit = 1_i128 << (bits - 1);
+        if (-limit..limit).contains(&whole) { Ok(whole as i64) } else { Err(Misfit::TooLarge) }
+    }
+
+    #[inline(always)]
+    fn decimal(self, value: Value, precision: u8, scale: u8) -> Fit<Decimal> {
+        let exact = self.exact(value)?;
+        let scaled = exact.rescale(scale).or_else(|| match value {
+            Value::Float(number) => Decimal::from_float_arithmetic(number)?.rescale(scale),
+            _ => None,
+        });
+        match scaled {
+            Some(number) if number.fits(precision) => Ok(number),
+            None if exact.scale() > scale => Err(Misfit::TooManyDecimals),
+            _ => Err(Misfit::TooLarge),
+        }
+    }
+
+    #[inline(always)]
+    fn float(self, value: Value) -> Fit<f64> {
+        match value {
+            Value::Float(number) => Ok(number),
+            Value::Text(text) => match self.number(text) {
+                Ok(number) => number.float().ok_or(Misfit::TooManyDigits),
+                Err(misfit) => {
+                    let is_word = !text.contains(|c: char| c.is_ascii_digit());
+                    text.trim().parse().ok().filter(|_| is_word).ok_or(misfit)
+                }
+            },
+            other => self.exact(other)?.to_float().ok_or(Misfit::TooManyDigits),
+        }
+    }
+
+    #[inline(always)]
+    fn temporal(self, value: Value) -> Fit<Slot> {
+        let value = self.moment(value)?;
+        let at = |clock: Clock, digits: Option<u8>| {
+            digits.map_or(Some(clock), |digits| clock.with_digits(digits)).ok_or(Misfit::TooManyDecimals)
+        };
+        Ok(match (value, self.to) {
+            (Value::Date(date), DataType::Date) => Slot::Date(date),
+            (Value::DateTime(date, clock), DataType::Date) if clock.time == Clock::MIDNIGHT.time => Slot::Date(date),
+            (Value::DateTime(..), DataType::Date) => return Err(Misfit::LosesTime),
+            (Value::Time(clock), DataType::Time { digits }) => Slot::Time(at(clock, digits)?),
+            (Value::Date(date), DataType::DateTime { digits }) => Slot::DateTime(date, at(Clock::MIDNIGHT, digits)?),
+            (Value::DateTime(date, clock), DataType::DateTime { digits }) => Slot::DateTime(date, at(clock, digits)?),
+            (Value::Zoned(date, clock, east), DataType::Zoned { digits }) => {
+                Slot::Zoned(date, at(clock, digits)?, east)
+            }
+            (Value::Zoned(..), DataType::Date | DataType::DateTime { .. }) => return Err(Misfit::LosesOffset),
+            (Value::Date(_) | Value::DateTime(..), DataType::Zoned { .. }) => return Err(Misfit::NeedsOffset),
+            _ => return Err(Misfit::WrongKind),
+        })
+    }
+
+    /// Reads text as the date or time that it spells. Other values stay as they are.
+    #[inline(always)]
+    pub fn moment(self, value: Value<'_>) -> Fit<Value<'_>> {
+        let Value::Text(text) = value else { return Ok(value) };
+        let spelled = time_text::parse(text).ok_or(Misfit::WrongKind)?;
+        let order = self.conventions.date_order;
+        spelled.read(order).ok_or(match (spelled.date, order) {
+            (Some(DateText::YearLast { .. }), None | Some(DateOrder::YearFirst)) => Misfit::NeedsDateOrder,
+            _ => Misfit::WrongKind,
+        })
+    }
+
+    fn expected(self) -> &'static str {
+        match (self.to, self.conventions.date_order) {
+            (DataType::Boolean, _) => "true or false",
+            (DataType::Integer { .. }, _) => "a whole number",
+            (DataType::Binary { .. }, _) => "binary, written as 0x and hexadecimal digits",
+            (DataType::Time { .. }, _) => "a time of day",
+            (to, Some(DateOrder::DayFirst)) if to.has_date() => "a date with the day first",
+            (to, Some(DateOrder::MonthFirst)) if to.has_date() => "a date with the month first",
+            (to, _) if to.has_date() => "a date",
+            _ if self.conventions.decimal_mark == Some(DecimalMark::Comma) => "a number with a decimal comma",
+            _ => "a number",
+        }
+    }
+
+    /// What is wrong with the value, and how to mend it.
+    pub fn explain(self, value: Value, misfit: Misfit) -> Problem {
+        let to = self.to;
+        let widen = "Give the column a wider type, or correct the value.";
+        let (what, fix) = match misfit {
+            Misfit::WrongKind => (
+                format!("is not {}", self.expected()),
+                "Correct the value, give the column another type, or set null_text if it stands for nothing.",
+            ),
+            Misfit::TooLarge => (format!("is too large for {to}"), widen),
+            Misfit::TooManyDecimals => (format!("has more decimals than {to} holds"), widen),
+            Misfit::TooManyDigits => ("has more digits than a float holds".to_owned(), "Use a decimal or text column."),
+            Misfit::TooLong(length) => (
+                format!("is {length} long, more than {to} holds"),
+                "Widen the column, or cut the value with the substring transform.",
+            ),
+            Misfit::LosesTime => (
+                "has a time of day, which a date would lose".to_owned(),
+                "Use a datetime column, or drop the time with the format_date transform.",
+            ),
+            Misfit::LosesOffset => {
+                (format!("has an offset from UTC, which {to} would lose"), "Use a datetimeoffset or text column.")
+            }
+            Misfit::NeedsOffset => ("has no offset from UTC".to_owned(), "Use a datetime column, or add the offset."),
+            Misfit::NeedsDateOrder => {
+                ("needs a date order".to_owned(), "Say which comes first: set date_order to dmy or mdy.")
+            }
+            Misfit::NeedsDecimalMark => {
+                ("needs a decimal mark".to_owned(), "Say which the source uses: set decimal_mark to \".\" or \",\".")
+            }
+        };
+        Problem::value(format!("{} {what}", show::quoted(&value.to_string()))).fix(fix)
+    }
+}
+
+/// The loop for types other than text, in which blank text is NULL.
+#[inline(always)]
+fn each(
+    cells: &mut [Slot],
+    arena: &Arena,
+    refuse: &mut dyn FnMut(usize, Value, Misfit),
+    convert: impl Fn(Value) -> Fit<Slot>,
+) {
+    for (row, cell) in cells.iter_mut().enumerate().filter(|(_, cell)| !cell.is_null()) {
+        // Text has a branch of its own so that the converter is compiled for it alone.
+        let converted = match cell {
+            Slot::Text(span) => convert(Value::Text(&arena.text[span.range()])),
+            _ => convert(arena.get(cell)),
+        };
+        match converted {
+            Ok(converted) => *cell = converted,
+            Err(_) if arena.get(cell).is_blank() => *cell = Slot::Null,
+            Err(misfit) => refuse(row, arena.get(cell), misfit),
+        }
+    }
+}
+
+fn boolean(value: Value) -> Fit<bool> {
+    let is_one_of = |text: &str, words: [&str; 5]| words.iter().any(|word| word.eq_ignore_ascii_case(text.trim()));
+    match value {
+        Value::Boolean(flag) => Ok(flag),
+        Value::Integer(number @ 0..=1) => Ok(number == 1),
+        Value::Text(text) if is_one_of(text, ["true", "1", "yes", "t", "y"]) => Ok(true),
+        Value::Text(text) if is_one_of(text, ["false", "0", "no", "f", "n"]) => Ok(false),
+        _ => Err(Misfit::WrongKind),
+    }
+}
+
+fn to_text(cells: &mut [Slot], arena: &mut Arena, length: Option<u32>, refuse: &mut dyn FnMut(usize, Value, Misfit)) {
+    let limit = length.map_or(usize::MAX, |length| length as usize);
+    let mut scratch = Vec::new();
+    for (row, cell) in cells.iter_mut().enumerate() {
+        if !matches!(cell, Slot::Null | Slot::Text(_)) {
+            scratch.clear();
+            arena.get(cell).write(&mut scratch);
+            *cell = arena.store(Value::Text(&String::from_utf8_lossy(&scratch)));
+        }
+        if let Slot::Text(span) = cell
+            && span.range().len() > limit
+            && let characters = arena.text[span.range()].chars().count()
+            && characters > limit
+        {
+            refuse(row, arena.get(cell), Misfit::TooLong(characters));
+        }
+    }
+}
+
+fn to_binary(cells: &mut [Slot], arena: &mut Arena, length: Option<u32>, refuse: &mut dyn FnMut(usize, Value, Misfit)) {
+    let mut scratch = Vec::new();
+    for (row, cell) in cells.iter_mut().enumerate() {
+        if matches!(arena.get(cell), Value::Text(text) if decode_hex(text, &mut scratch).is_some()) {
+            *cell = arena.store(Value::Binary(&scratch));
+        }
+        match arena.get(cell) {
+            value @ Value::Binary(bytes) if length.is_some_and(|length| bytes.len() > length as usize) => {
+                refuse(row, value, Misfit::TooLong(bytes.len()));
+            }
+            Value::Null | Value::Binary(_) => {}
+            other => refuse(row, other, Misfit::WrongKind),
+        }
+    }
+}
+
+fn decode_hex(text: &str, out: &mut Vec<u8>) -> Option<()> {
+    let digits = text.strip_prefix("0x").or_else(|| text.strip_prefix("\\x"))?;
+    out.clear();
+    for pair in digits.as_bytes().chunks(2) {
+        let digit = |index: usize| char::from(*pair.get(index)?).to_digit(16);
+        out.push((digit(0)? * 16 + digit(1)?) as u8);
+    }
+    Some(())
+}

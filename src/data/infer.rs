@@ -1,0 +1,317 @@
+//! From a column's profile to its type, with the evidence.
+
+use super::profile::{Numbers, Profile, Times};
+use super::{Conventions, DataType, DateOrder, Decimal, DecimalMark, OwnedValue, TableProfile, Typing, Witness, show};
+
+/// A question that the values cannot answer. Until the user does, the column is text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Doubt {
+    pub example: String,
+    /// The option that settles it.
+    pub option: &'static str,
+    /// The two readings, each with the type that it gives the column.
+    pub readings: [(Conventions, DataType); 2],
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Inference {
+    pub data_type: DataType,
+    pub conventions: Conventions,
+    pub doubt: Option<Doubt>,
+    /// Why this type, as a sentence.
+    pub evidence: String,
+    /// A value whose spelling a number would lose.
+    pub code: Option<Witness>,
+    /// A stated convention that the values contradict.
+    pub contradicts_option: bool,
+    pub nulls: u64,
+    pub witnesses: Vec<Witness>,
+}
+
+impl Inference {
+    /// Whether both would copy the column in the same way.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let key = |i: &Self| (i.data_type, i.conventions, i.doubt.as_ref().map(|doubt| doubt.readings));
+        key(self) == key(other)
+    }
+}
+
+impl TableProfile {
+    /// `stated` are the conventions that the user gave.
+    pub fn conclude(&self, stated: Conventions) -> Vec<Inference> {
+        let shown = |mark| self.columns.iter().any(|profile| own_mark(profile) == Some(mark));
+        let file_mark = match (shown(DecimalMark::Point), shown(DecimalMark::Comma)) {
+            (_, true) => Some(DecimalMark::Comma),
+            (true, false) => Some(DecimalMark::Point),
+            (false, false) => self.likely_mark,
+        };
+        let judge = |profile| Judge { profile, stated, file_mark, line_noun: self.line_noun };
+        self.columns.iter().map(|profile| judge(profile).conclude()).collect()
+    }
+}
+
+/// The decimal mark that a column shows by itself: it has one, and the other reading fails.
+fn own_mark(profile: &Profile) -> Option<DecimalMark> {
+    let (point, comma) = (&profile.point, profile.comma.as_ref()?);
+    match (&point.refuted, &comma.refuted) {
+        (None, Some(_)) if point.marked.is_some() && point.code.is_none() => Some(DecimalMark::Point),
+        (Some(_), None) if comma.marked.is_some() && comma.code.is_none() => Some(DecimalMark::Comma),
+        _ => None,
+    }
+}
+
+fn spelling(witness: &Witness) -> String {
+    witness.value.view().to_string()
+}
+
+struct Judge<'a> {
+    profile: &'a Profile,
+    stated: Conventions,
+    file_mark: Option<DecimalMark>,
+    line_noun: &'static str,
+}
+
+/// A type and the reason for it.
+type Finding = (DataType, String);
+
+impl Judge<'_> {
+    fn cite(&self, witness: &Witness) -> String {
+        format!("{} {} has {}", self.line_noun, show::count(witness.line), show::quoted(&spelling(witness)))
+    }
+
+    fn text_because(&self, witness: &Witness, reason: &str) -> Finding {
+        (DataType::TEXT, format!("Stays text: {}, {reason}.", self.cite(witness)))
+    }
+
+    fn conclude(&self) -> Inference {
+        let profile = self.profile;
+        let mut inference = Inference {
+            conventions: Conventions { decimal_mark: self.decimal_mark(), date_order: self.date_order() },
+            code: profile.point.code.clone(),
+            nulls: profile.nulls,
+            witnesses: profile.witnesses(),
+            ..Inference::default()
+        };
+        let found = self.find(&mut inference);
+        (inference.data_type, inference.evidence) = match self.declared_if_it_holds(found.0) {
+            Some(declared) => (declared, format!("The source declares it as {declared}.")),
+            None => found,
+        };
+        if profile.declared == inference.data_type {
+            inference.doubt = None;
+        }
+        inference
+    }
+
+    fn declared_if_it_holds(&self, found: DataType) -> Option<DataType> {
+        let (profile, numbers) = (self.profile, &self.profile.point);
+        let holds = match profile.declared {
+            DataType::Any => false,
+            _ if profile.typing == Typing::Declared => true,
+            DataType::Text { length } if !profile.any_typed => {
+                return Some(DataType::Text { length: length.filter(|length| profile.longest <= *length as usize) });
+            }
+            _ if profile.first_blank.is_some() => false,
+            _ if profile.values == 0 => true,
+            DataType::Decimal { precision, scale } => {
+                (found.is_number() || numbers.refuted.is_none() && numbers.code.is_none())
+                    && numbers.floating.is_none()
+                    && numbers.scale <= scale
+                    && numbers.whole_digits <= precision - scale
+            }
+            DataType::Float => found.is_number() && numbers.beyond_float.is_none(),
+            declared => declared == found,
+        };
+        holds.then_some(profile.declared)
+    }
+
+    fn find(&self, inference: &mut Inference) -> Finding {
+        let profile = self.profile;
+        let Some(first) = &profile.first else { return (DataType::TEXT, "It has no values, so it is text.".into()) };
+        if let Some(blank) = profile.first_blank.as_ref().filter(|_| profile.declared != DataType::Any) {
+            return self.text_because(blank, "which is not NULL");
+        }
+        // Where a source has types, text that looks like a number was stored as text on purpose.
+        let reads_numbers = profile.typing == Typing::Spelled || profile.any_typed || profile.declared.is_number();
+        let comma = profile.comma.as_ref().unwrap_or(&profile.point);
+        if profile.not_binary.is_none() {
+            (DataType::Binary { length: None }, "Every value is binary.".into())
+        } else if profile.not_boolean.is_none() && reads_numbers {
+            (DataType::Boolean, "Every value is true or false.".into())
+        } else if profile.times.refuted.is_none() {
+            self.times(&profile.times, inference)
+        } else if (profile.point.refuted.is_none() || comma.refuted.is_none()) && reads_numbers {
+            self.numbers(comma, inference)
+        } else {
+            let ends = [
+                (&profile.point.refuted, "not a number"),
+                (&comma.refuted, "not a number"),
+                (&profile.times.refuted, "not a date or time"),
+                (&profile.not_boolean, "not true or false"),
+            ];
+            let last = ends.into_iter().filter_map(|(end, what)| Some((end.as_ref()?, what))).max_by_key(|e| e.0.line);
+            match last.filter(|(witness, _)| witness.line > first.line && reads_numbers) {
+                Some((witness, what)) => self.text_because(witness, &format!("which is {what}")),
+                None => {
+                    (DataType::TEXT, format!("Text of up to {}.", show::counted(profile.longest as u64, "character")))
+                }
+            }
+        }
+    }
+
+    fn decimal_mark(&self) -> Option<DecimalMark> {
+        let point = &self.profile.point;
+        let Some(comma) = &self.profile.comma else {
+            return self.stated.decimal_mark.or(self.file_mark).or(Some(DecimalMark::Point));
+        };
+        let lasted = |numbers: &Numbers| numbers.refuted.as_ref().map_or(u64::MAX, |witness| witness.line);
+        let has_separator = point.marked.is_some() || point.grouped.is_some();
+        let same_either_way = |w: &Witness| !spelling(w).contains(['.', ',']);
+        self.stated.decimal_mark.or(match lasted(point).cmp(&lasted(comma)) {
+            std::cmp::Ordering::Greater => Some(DecimalMark::Point),
+            std::cmp::Ordering::Less => Some(DecimalMark::Comma),
+            _ if !has_separator => None,
+            _ if point.marked.is_none()
+                && point.grouped.as_ref().is_some_and(same_either_way)
+                && comma.marked.is_none() =>
+            {
+                Some(DecimalMark::Point)
+            }
+            _ if point.marked.is_some() => {
+                Some(DecimalMark::Point).filter(|_| self.file_mark != Some(DecimalMark::Comma))
+            }
+            _ => self.file_mark.filter(|mark| *mark == DecimalMark::Point),
+        })
+    }
+
+    fn numbers(&self, comma: &Numbers, inference: &mut Inference) -> Finding {
+        let point = &self.profile.point;
+        let Some(mark) = inference.conventions.decimal_mark else {
+            let example = point.marked.as_ref().or(point.grouped.as_ref()).map(spelling).unwrap_or_default();
+            let reading = |mark, numbers| {
+                (Conventions { decimal_mark: Some(mark), date_order: None }, self.number_type(numbers).0)
+            };
+            let readings = [reading(DecimalMark::Point, point), reading(DecimalMark::Comma, comma)];
+            if readings.iter().all(|(_, data_type)| !data_type.is_number()) {
+                return self.number_type(point);
+            }
+            let evidence = format!("Stays text: {example} is a number with a decimal point and with a decimal comma.");
+            inference.doubt = Some(Doubt { example, option: "decimal_mark", readings });
+            return (DataType::TEXT, evidence);
+        };
+        let numbers = if mark == DecimalMark::Point { point } else { comma };
+        if let Some(witness) = &numbers.refuted {
+            inference.contradicts_option = true;
+            return self.text_because(witness, "which does not have the stated decimal mark");
+        }
+        let comma_expected = self.stated.decimal_mark.or(self.file_mark) == Some(DecimalMark::Comma);
+        match (&numbers.grouped, &numbers.marked) {
+            (Some(dotted), None) if mark == DecimalMark::Comma && !comma_expected => {
+                self.text_because(dotted, "which may be a code")
+            }
+            (_, Some(marked)) if mark == DecimalMark::Comma => {
+                let (data_type, evidence) = self.number_type(numbers);
+                (data_type, format!("{evidence} The decimal mark is a comma: {}.", self.cite(marked)))
+            }
+            _ => self.number_type(numbers),
+        }
+    }
+
+    fn number_type(&self, numbers: &Numbers) -> Finding {
+        let (whole, scale) = (numbers.whole_digits, numbers.scale);
+        let decimal = |precision| {
+            let widths = format!("up to {} before the mark and {scale} after", show::counted(whole.into(), "digit"));
+            (DataType::Decimal { precision, scale }, format!("Every value is an exact number, with {widths}."))
+        };
+        let float = |witness| (DataType::Float, format!("Floating-point numbers: {}.", self.cite(witness)));
+        match numbers {
+            Numbers { code: Some(code), .. } => self.text_because(code, "whose spelling a number would lose"),
+            Numbers { floating: Some(_), beyond_float: Some(long), .. } => {
+                self.text_because(long, "which is too long for a float")
+            }
+            Numbers { floating: Some(witness), .. } => float(witness),
+            Numbers { unusual: Some(odd), scale: 0, .. } => self.text_because(odd, "which may be a code"),
+            Numbers { beyond_bigint: Some(long), scale: 0, .. } => {
+                self.text_because(long, "which is too long for a whole number")
+            }
+            Numbers { scale: 0, .. } => (DataType::BIGINT, "Every value is a whole number.".into()),
+            _ if whole + scale <= Decimal::FLOAT_DIGITS => decimal(18),
+            Numbers { beyond_float: None, finest: Some(finest), scale: 5.., .. } => float(finest),
+            _ if whole + scale <= Decimal::MAX_DIGITS => decimal(Decimal::MAX_DIGITS),
+            _ => (DataType::TEXT, "Stays text: its numbers need more than 38 digits.".into()),
+        }
+    }
+
+    fn date_order(&self) -> Option<DateOrder> {
+        let times = &self.profile.times;
+        self.stated.date_order.or(match (&times.day_first, &times.month_first, &times.either) {
+            (Some(day), Some(month), _) if month.line < day.line => Some(DateOrder::MonthFirst),
+            (Some(_), ..) => Some(DateOrder::DayFirst),
+            (None, Some(_), _) => Some(DateOrder::MonthFirst),
+            // No locale writes the month first with dots.
+            (None, None, Some(_)) => Some(DateOrder::DayFirst).filter(|_| !times.undotted),
+            (None, None, None) => Some(DateOrder::YearFirst),
+        })
+    }
+
+    fn times(&self, times: &Times, inference: &mut Inference) -> Finding {
+        let digits = Some(times.digits);
+        let dated = times.date_only.as_ref().or(times.local.as_ref());
+        let (data_type, noun) = match (times, dated) {
+            (Times { vague: Some(vague), .. }, _) => return self.text_because(vague, "which may be a duration"),
+            (Times { time_only: Some(_), zoned: None, .. }, None) => (DataType::Time { digits }, "a time of day"),
+            (Times { time_only: Some(time), .. }, _) => return self.text_because(time, "a time among dates"),
+            (Times { zoned: Some(_), .. }, Some(local)) => {
+                return self.text_because(local, "with no offset, unlike others");
+            }
+            (Times { zoned: Some(_), .. }, None) => (DataType::Zoned { digits }, "a date and time with an offset"),
+            (Times { local: Some(_), .. }, _) => (DataType::DateTime { digits }, "a date and time"),
+            _ => (DataType::Date, "a date"),
+        };
+        let order = inference.conventions.date_order;
+        let (name, proof, against) = match order {
+            Some(DateOrder::DayFirst) => ("day", &times.day_first, times.month_first.as_ref()),
+            Some(DateOrder::MonthFirst) => ("month", &times.month_first, times.day_first.as_ref()),
+            Some(DateOrder::YearFirst) => {
+                ("year", &None, times.day_first.as_ref().or(times.month_first.as_ref()).or(times.either.as_ref()))
+            }
+            None => {
+                let example = times.either.as_ref().map(spelling).unwrap_or_default();
+                let reading = |order| (Conventions { decimal_mark: None, date_order: Some(order) }, data_type);
+                let evidence = format!("Stays text: no row shows whether {example} has the day or the month first.");
+                let readings = [reading(DateOrder::DayFirst), reading(DateOrder::MonthFirst)];
+                inference.doubt = Some(Doubt { example, option: "date_order", readings });
+                return (DataType::TEXT, evidence);
+            }
+        };
+        if let Some(against) = against {
+            inference.contradicts_option = true;
+            return self.text_because(against, &format!("which does not have the {name} first"));
+        }
+        let evidence = match (proof, &times.either) {
+            (Some(proof), _) => format!("Read {name} first: {}.", self.cite(proof)),
+            (None, Some(_)) if self.stated.date_order.is_some() => format!("Read {name} first, as stated."),
+            (None, Some(_)) => "Read day first, as dates with dots are.".to_owned(),
+            (None, None) => format!("Every value is {noun}."),
+        };
+        (data_type, evidence)
+    }
+}
+
+impl Inference {
+    /// Why a column that may hold numbers or dates is copied as text, and the option that changes that.
+    pub fn doubt_note(&self, column: &str) -> Option<String> {
+        let fix = match self.doubt.as_ref().map(|doubt| doubt.option) {
+            Some("date_order") => " To read dates, set date_order=dmy or date_order=mdy.",
+            Some(_) => " To read numbers, set decimal_mark=point or decimal_mark=comma.",
+            None if self.contradicts_option => "",
+            None => return None,
+        };
+        Some(format!("Column {column}: {}{fix}", self.evidence))
+    }
+
+    /// The first value that is not blank.
+    pub fn example(&self) -> Option<&OwnedValue> {
+        self.witnesses.iter().map(|witness| &witness.value).find(|value| !value.view().is_blank())
+    }
+}

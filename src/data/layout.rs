@@ -1,0 +1,105 @@
+//! Where the table starts in a grid that people laid out, and whether its first row names the columns.
+
+use super::{DecimalMark, OwnedValue, Value, number_text, show, time_text};
+
+type Row = Vec<OwnedValue>;
+
+fn filled(row: &Row) -> usize {
+    row.iter().filter(|cell| !cell.view().is_blank()).count()
+}
+
+/// How many rows stand above the table: titles, notes and blank rows.
+pub fn rows_above(rows: &[Row]) -> usize {
+    const DEEPEST_TITLE: usize = 20;
+    let Some(first) = rows.iter().position(|row| filled(row) > 0) else { return 0 };
+    let mut fills: Vec<usize> = rows.iter().map(filled).filter(|fill| *fill > 0).collect();
+    // The second widest, so that one broken row does not make the header look like a title.
+    fills.sort_unstable();
+    let wide = fills[fills.len().saturating_sub(if fills.len() > 2 { 2 } else { 1 })];
+    let mut widest_above = 0;
+    for (index, row) in rows.iter().enumerate().skip(first).take(DEEPEST_TITLE) {
+        let fill = filled(row);
+        if index > first && fill > widest_above && fill * 2 > wide {
+            let set_apart = filled(&rows[index - 1]) == 0;
+            let above = &rows[first..index];
+            let only_labels = above.iter().all(|row| filled(row) == 0 || shape(row[0].view()) == Shape::Label);
+            let names_only = row.iter().all(|cell| matches!(shape(cell.view()), Shape::Label | Shape::Blank));
+            let (is_header, proven) = vote(&rows[index..]);
+            let far_narrower = widest_above * 2 <= wide;
+            let short_lines = above.iter().all(|title| title.len() == 1);
+            if (is_header && set_apart && (proven || far_narrower))
+                || (is_header && far_narrower && only_labels && (names_only || proven) && (proven || widest_above == 1))
+                || (set_apart && short_lines)
+            {
+                return index;
+            }
+        }
+        widest_above = widest_above.max(fill);
+    }
+    first
+}
+
+/// Whether the first row is a header, and why.
+pub fn header(rows: &[Row]) -> (bool, String) {
+    let first = rows.first().into_iter().flatten();
+    match vote(rows) {
+        (true, true) => (true, "names stand above numbers or dates".to_owned()),
+        (true, false) => (true, "the first row holds names".to_owned()),
+        (false, _) => {
+            let typed = first.map(OwnedValue::view).find(|cell| !matches!(shape(*cell), Shape::Label | Shape::Blank));
+            (false, format!("the first row is data: it has {}", show::quoted(&typed.unwrap_or_default().to_string())))
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Blank,
+    Label,
+    /// A whole number that could be a year, and so could name a column.
+    Year,
+    Whole,
+    Fraction,
+    Time,
+}
+
+fn shape(value: Value) -> Shape {
+    let number = match value {
+        blank if blank.is_blank() => return Shape::Blank,
+        Value::Text(text) if time_text::parse(text).is_some() => return Shape::Time,
+        Value::Text(text) => {
+            let found = [DecimalMark::Point, DecimalMark::Comma].into_iter().find_map(|m| number_text::parse(text, m));
+            let Some(number) = found else { return Shape::Label };
+            (!number.marked).then(|| if number.grouped { 0 } else { number.mantissa.units() })
+        }
+        Value::Integer(number) => Some(number.into()),
+        Value::Float(_) | Value::Decimal(_) => None,
+        Value::Date(_) | Value::Time(_) | Value::DateTime(..) | Value::Zoned(..) => return Shape::Time,
+        _ => return Shape::Label,
+    };
+    match number {
+        Some(1900..=2100) => Shape::Year,
+        Some(_) => Shape::Whole,
+        None => Shape::Fraction,
+    }
+}
+
+/// Whether the first row is a header, and whether the rows below prove it.
+fn vote(rows: &[Row]) -> (bool, bool) {
+    let Some((first, body)) = rows.split_first() else { return (true, false) };
+    let mut like_its_column = false;
+    for (index, cell) in first.iter().enumerate() {
+        let below = body.iter().filter_map(|row| Some(shape(row.get(index)?.view()))).filter(|s| *s != Shape::Blank);
+        let below: Vec<Shape> = below.collect();
+        let mostly = |wanted: &dyn Fn(Shape) -> bool| below.iter().filter(|s| wanted(**s)).count() * 2 > below.len();
+        match shape(cell.view()) {
+            Shape::Blank => {}
+            Shape::Label if mostly(&|shape| shape != Shape::Label) => return (true, true),
+            Shape::Label => {}
+            Shape::Year => like_its_column |= mostly(&|shape| shape == Shape::Year),
+            Shape::Time => like_its_column |= !mostly(&|shape| shape != Shape::Time),
+            Shape::Whole | Shape::Fraction => like_its_column |= !mostly(&|s| matches!(s, Shape::Label | Shape::Time)),
+        }
+    }
+    (!like_its_column, false)
+}

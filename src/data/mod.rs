@@ -1,0 +1,31 @@
+//! Types, values, batches, exact casts and inference. Nothing here does I/O.
+
+mod batch;
+mod cancel;
+mod cast;
+mod conventions;
+mod decimal;
+mod infer;
+pub mod layout;
+pub mod names;
+mod number_text;
+mod problem;
+mod profile;
+mod schema;
+pub mod show;
+mod time_text;
+mod types;
+mod value;
+
+pub use batch::{Arena, Batch, Origin, Rejection, Slot, Span};
+pub use cancel::Cancel;
+pub use cast::{Cast, Misfit};
+pub use conventions::{Conventions, DateOrder, DecimalMark, Keyword};
+pub use decimal::Decimal;
+pub use infer::{Doubt, Inference};
+pub use problem::{Kind, Problem, Result};
+pub use profile::{TableProfile, Witness};
+pub use schema::{Column, Typing};
+pub use time_text::parse_iso;
+pub use types::DataType;
+pub use value::{Clock, Datum, OwnedValue, Value};

@@ -1,0 +1,104 @@
+//! Making names distinct, and matching them as people would.
+
+use std::collections::HashSet;
+
+use super::show;
+
+/// Longer than any real name, and within what the common servers take.
+const LONGEST: usize = 128;
+
+/// The form in which names are compared when case and spacing are forgiven.
+pub fn loose(name: &str) -> String {
+    name.chars().filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-')).flat_map(char::to_lowercase).collect()
+}
+
+/// Finds names among many: exactly, else in any letter case, else with any spacing.
+pub struct Finder {
+    /// For each form, the position of the only name that has it.
+    forms: [std::collections::HashMap<String, Option<usize>>; 3],
+}
+
+impl Finder {
+    pub fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut finder = Self { forms: Default::default() };
+        for (position, name) in names.into_iter().enumerate() {
+            for (known, form) in finder.forms.iter_mut().zip(Self::forms_of(name)) {
+                known.entry(form).and_modify(|only| *only = None).or_insert(Some(position));
+            }
+        }
+        finder
+    }
+
+    fn forms_of(name: &str) -> [String; 3] {
+        [name.to_owned(), name.to_lowercase(), loose(name)]
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.forms.iter().zip(Self::forms_of(name)).find_map(|(known, form)| known.get(&form).copied()).flatten()
+    }
+}
+
+/// "Did you mean x?", or else what there is to choose from.
+pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let likeness = |name: &str| strsim::jaro_winkler(&wrong.to_lowercase(), &name.to_lowercase());
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) if likeness(nearest) > 0.8 => format!("Did you mean {nearest}?"),
+        Some(_) => format!("Choose from {}.", show::list(&known, "or")),
+        None => "There is none to choose from.".to_owned(),
+    }
+}
+
+/// `name`, or the first of `name_2`, `name_3`… that is not taken.
+pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut candidates = std::iter::once(name.to_owned()).chain((2..).map(|n| format!("{name}_{n}")));
+    candidates.find(|candidate| !is_taken(candidate)).expect("the candidates never end")
+}
+
+pub fn positional(index: usize) -> String {
+    format!("column_{}", index + 1)
+}
+
+/// Valid, distinct column names, and a note for each one that had to change.
+pub fn distinct(raw: &[String]) -> (Vec<String>, Vec<String>) {
+    let tidy = |name: &str| -> String {
+        let words: Vec<&str> = name.split(char::is_control).map(str::trim).filter(|w| !w.is_empty()).collect();
+        words.join(" ").chars().take(LONGEST).collect()
+    };
+    let written: HashSet<String> = raw.iter().map(|name| tidy(name).to_lowercase()).collect();
+    let mut used = HashSet::new();
+    let (mut names, mut notes) = (Vec::new(), Vec::new());
+    for (index, original) in raw.iter().enumerate() {
+        let mut name = tidy(original);
+        if name.is_empty() || used.contains(&name.to_lowercase()) {
+            let base = if name.is_empty() { positional(index) } else { name.chars().take(LONGEST - 6).collect() };
+            name = unused(&base, |name| used.contains(&name.to_lowercase()) || written.contains(&name.to_lowercase()));
+        }
+        if original.trim().is_empty() {
+            notes.push(format!("Column {} has no name and is called {name}.", index + 1));
+        } else if name != *original {
+            let (old, new) = (show::quoted(original), show::quoted(&name));
+            notes.push(format!("Column {}, {old}, is called {new}.", index + 1));
+        }
+        used.insert(name.to_lowercase());
+        names.push(name);
+    }
+    (names, notes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repeated_name_never_takes_one_that_is_written_further_on() {
+        let raw = ["id", "ID", "", "ID_2"].map(String::from);
+        assert_eq!(distinct(&raw).0, ["id", "ID_3", "column_3", "ID_2"]);
+    }
+
+    #[test]
+    fn the_closest_form_wins_and_a_tie_matches_nothing() {
+        let finder = Finder::new(["Order ID", "order_id", "City"]);
+        assert_eq!([finder.find("ORDER_ID"), finder.find("orderid"), finder.find(" city")], [Some(1), None, Some(2)]);
+    }
+}

@@ -1,0 +1,121 @@
+//! Numbers as people and programs spell them.
+
+use super::{Decimal, DecimalMark};
+
+#[derive(Clone, Copy, Debug)]
+pub struct NumberText {
+    pub mantissa: Decimal,
+    pub exponent: Option<i32>,
+    /// Has a decimal mark.
+    pub marked: bool,
+    /// Has separators between thousands.
+    pub grouped: bool,
+    /// Its spelling is probably part of its meaning: 00501, +4930123, 1E5.
+    pub code_like: bool,
+    /// Without decimals it may well be something else: 555 123 456, (030), 12-.
+    pub unusual: bool,
+}
+
+impl NumberText {
+    #[inline]
+    pub fn exact(self) -> Option<Decimal> {
+        self.exponent.map_or(Some(self.mantissa), |exponent| self.mantissa.shifted(exponent))
+    }
+
+    /// The double that gives these digits back, if there is one.
+    pub fn float(self) -> Option<f64> {
+        let Some(exponent) = self.exponent else { return self.mantissa.to_float() };
+        let digits_of = |mut units: i128| {
+            while units != 0 && units % 10 == 0 {
+                units /= 10;
+            }
+            units
+        };
+        let (units, scale) = (self.mantissa.units(), i32::from(self.mantissa.scale()));
+        let float: f64 = format!("{units}e{}", exponent - scale).parse().ok()?;
+        let back = parse(zmij::Buffer::new().format(float), DecimalMark::Point)?;
+        (digits_of(back.mantissa.units()) == digits_of(units)).then_some(float)
+    }
+}
+
+#[inline(always)]
+pub fn parse(text: &str, mark: DecimalMark) -> Option<NumberText> {
+    let mark = if mark == DecimalMark::Point { b'.' } else { b',' };
+    plain(text.as_bytes(), mark).or_else(|| elaborate(text, mark))
+}
+
+/// The spelling of nearly every number, `-123.45`, in one pass.
+#[inline(always)]
+fn plain(text: &[u8], mark: u8) -> Option<NumberText> {
+    let (negative, body) = text.strip_prefix(b"-").map_or((false, text), |body| (true, body));
+    if body.len() > 18 || !body.last()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut units, mut scale) = (0_i64, 0);
+    for (index, &byte) in body.iter().enumerate() {
+        if byte.is_ascii_digit() {
+            units = units * 10 + i64::from(byte - b'0');
+        } else if byte == mark && scale == 0 {
+            scale = body.len() - index - 1;
+        } else {
+            return None;
+        }
+    }
+    Some(NumberText {
+        mantissa: Decimal::new(if negative { -units } else { units }.into(), scale as u8)?,
+        exponent: None,
+        marked: scale > 0,
+        grouped: false,
+        code_like: body[0] == b'0' && body.get(1).is_some_and(u8::is_ascii_digit),
+        unusual: false,
+    })
+}
+
+#[inline(never)]
+fn elaborate(text: &str, mark: u8) -> Option<NumberText> {
+    let text = text.trim();
+    let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let accounting = bracketed.or_else(|| text.strip_suffix('-'));
+    let negated = accounting.or_else(|| text.strip_prefix(['-', '−']));
+    let plus = text.strip_prefix('+').filter(|_| negated.is_none());
+    let body = negated.or(plus).unwrap_or(text);
+
+    let (body, exponent_text) = body.split_once(['e', 'E']).map_or((body, None), |(body, e)| (body, Some(e)));
+    let exponent = exponent_text.map(|text| text.parse::<i16>().map(i32::from)).transpose().ok()?;
+    let (whole, fraction) = body.split_once(char::from(mark)).map_or((body, None), |(w, f)| (w, Some(f)));
+    if body.is_empty() || fraction.is_some_and(|f| f.is_empty() || !f.bytes().all(|b| b.is_ascii_digit())) {
+        return None;
+    }
+    let separator = whole.chars().find(|c| !c.is_ascii_digit());
+    if separator.is_some_and(|separator| !is_grouped(whole, separator)) {
+        return None;
+    }
+    let mut digits = body.bytes().filter(u8::is_ascii_digit);
+    let units = digits.try_fold(0_i128, |units, byte| units.checked_mul(10)?.checked_add((byte - b'0').into()))?;
+    let scale = u8::try_from(fraction.map_or(0, str::len)).ok()?;
+    let bare_exponent = exponent_text.is_some_and(|text| !text.starts_with(['+', '-']));
+    Some(NumberText {
+        mantissa: Decimal::new(if negated.is_some() { -units } else { units }, scale)?,
+        exponent,
+        marked: fraction.is_some(),
+        grouped: separator.is_some(),
+        code_like: (whole.len() > 1 && whole.starts_with('0'))
+            || (fraction.is_none() && (plus.is_some() || bare_exponent)),
+        unusual: separator == Some(' ') || (accounting.is_some() && separator.is_none()),
+    })
+}
+
+/// 1,234,567, or in lakhs 12,34,567.
+fn is_grouped(whole: &str, separator: char) -> bool {
+    let digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+    let mut groups = whole.split(separator);
+    let (Some(first), Some(last)) = (groups.next(), groups.next_back()) else { return false };
+    let middle = if separator == ',' && groups.clone().next().is_some_and(|g| g.len() == 2) { 2 } else { 3 };
+    matches!(separator, ',' | '.' | ' ' | '\u{a0}' | '\u{202f}' | '\'' | '’')
+        && (1..=middle).contains(&first.len())
+        && !first.starts_with('0')
+        && last.len() == 3
+        && digits(first)
+        && digits(last)
+        && groups.all(|group| group.len() == middle && digits(group))
+}

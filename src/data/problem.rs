@@ -1,0 +1,131 @@
+use std::fmt::{self, Display};
+use std::io;
+use std::ops::Deref;
+
+use super::show;
+
+pub type Result<T, E = Problem> = std::result::Result<T, E>;
+
+/// What went wrong, which decides the exit code and the wizard step that can mend it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Wrong usage or an invalid package.
+    Usage,
+    /// The source cannot be opened, or does not have the format it was read with.
+    Source,
+    /// A value or a column does not fit where it is going.
+    Value,
+    /// The destination cannot be opened or written.
+    Destination,
+    Cancelled,
+    /// Whoever read standard output has gone.
+    ClosedPipe,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Details {
+    pub kind: Kind,
+    pub message: String,
+    /// The file, table or step it concerns.
+    pub subject: Option<String>,
+    /// "line 12" or "row 12".
+    pub position: Option<String>,
+    pub column: Option<String>,
+    pub fix: Option<String>,
+    /// The database's own error code.
+    pub code: Option<String>,
+}
+
+/// An error for people: where, what, and how to mend it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Problem(Box<Details>);
+
+impl Problem {
+    pub fn new(kind: Kind, message: impl Display) -> Self {
+        let message = message.to_string();
+        Self(Box::new(Details { kind, message, subject: None, position: None, column: None, fix: None, code: None }))
+    }
+
+    pub fn usage(message: impl Display) -> Self {
+        Self::new(Kind::Usage, message)
+    }
+
+    pub fn source(message: impl Display) -> Self {
+        Self::new(Kind::Source, message)
+    }
+
+    pub fn value(message: impl Display) -> Self {
+        Self::new(Kind::Value, message)
+    }
+
+    pub fn destination(message: impl Display) -> Self {
+        Self::new(Kind::Destination, message)
+    }
+
+    pub fn io(kind: Kind, error: &io::Error) -> Self {
+        let text = error.to_string();
+        let text = text.split(" (os error").next().unwrap_or_default().to_lowercase();
+        Self::new(if error.kind() == io::ErrorKind::BrokenPipe { Kind::ClosedPipe } else { kind }, text)
+    }
+
+    /// Names the subject, unless code nearer to the cause already has.
+    pub fn about(mut self, subject: impl Display) -> Self {
+        self.0.subject.get_or_insert_with(|| subject.to_string());
+        self
+    }
+
+    pub fn at(mut self, position: impl Display) -> Self {
+        self.0.position = Some(position.to_string());
+        self
+    }
+
+    pub fn at_line(self, line: u64) -> Self {
+        self.at(format!("line {}", show::count(line)))
+    }
+
+    pub fn in_column(mut self, column: &str) -> Self {
+        self.0.column = Some(column.to_owned());
+        self
+    }
+
+    pub fn fix(mut self, fix: impl Display) -> Self {
+        self.0.fix = Some(fix.to_string());
+        self
+    }
+
+    pub fn with_code(mut self, code: impl Display) -> Self {
+        self.0.code = Some(code.to_string());
+        self
+    }
+
+    pub fn as_kind(mut self, kind: Kind) -> Self {
+        if !matches!(self.kind, Kind::Cancelled | Kind::ClosedPipe) {
+            self.0.kind = kind;
+        }
+        self
+    }
+
+    /// Where and what, without the fix.
+    pub fn headline(&self) -> String {
+        let column = self.column.as_ref().map(|name| format!("column {name}"));
+        let place: Vec<&str> = [&self.subject, &self.position, &column].into_iter().flatten().map(|s| &**s).collect();
+        if place.is_empty() { self.message.clone() } else { format!("{}: {}", place.join(", "), self.message) }
+    }
+}
+
+impl Deref for Problem {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.headline())?;
+        self.fix.iter().try_for_each(|fix| write!(f, ". {fix}"))
+    }
+}
+
+impl std::error::Error for Problem {}

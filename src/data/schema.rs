@@ -1,0 +1,33 @@
+use super::DataType;
+
+/// How far a column's declared type can be trusted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Typing {
+    /// Every value has the declared type.
+    #[default]
+    Declared,
+    /// Each value has a type of its own, and the declared type, if any, is only a hint.
+    PerValue,
+    /// Every value is text that may spell something else.
+    Spelled,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Column {
+    pub name: String,
+    pub data_type: DataType,
+    pub typing: Typing,
+    /// The type as its own engine spells it, so that a copy within that engine keeps it.
+    pub native: Option<String>,
+    pub not_null: bool,
+    /// The table supplies a value when none is given: a default or an identity.
+    pub has_default: bool,
+    /// The table computes it, and it cannot be written.
+    pub computed: bool,
+}
+
+impl Column {
+    pub fn untyped(name: String, typing: Typing) -> Self {
+        Self { name, typing, ..Self::default() }
+    }
+}

@@ -1,0 +1,40 @@
+//! Runs packages. It emits events and never prints.
+
+mod copy;
+mod file_query;
+mod pump;
+mod report;
+mod sources;
+mod sql;
+mod survey;
+mod unit;
+mod workflow;
+
+pub use copy::{already_exists, refuse_same_table};
+pub use report::{Event, Outcome, Progress, Report, Status, StepReport};
+pub use sources::Sources;
+pub use survey::{Guess, Survey};
+pub use workflow::{Run, run};
+
+use crate::data::{Problem, Result};
+
+thread_local! {
+    static GUARDED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// Whether a panic on this thread would come back as a problem, and so needs no message of its own.
+pub fn is_guarded() -> bool {
+    GUARDED.get()
+}
+
+/// Turns a panic, as a library may have on a damaged file, into an ordinary failure.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let was_guarded = GUARDED.replace(true);
+    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    GUARDED.set(was_guarded);
+    result.unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Problem::source(format!("an internal error stopped the work: {}", message.unwrap_or("no details")))
+            .fix("The file may be damaged; if it is not, this is a bug in rowferry."))
+    })
+}

@@ -1,0 +1,121 @@
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+use crate::data::{Kind, Problem, show};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    Started { step: usize },
+    Progress { step: usize, progress: Progress },
+    Ended { step: usize, report: StepReport },
+    Committing,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Progress {
+    pub rows: u64,
+    /// From 0 to 1, if the source can tell.
+    pub fraction: Option<f64>,
+    pub elapsed: Duration,
+}
+
+impl Display for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rate = self.rows as f64 / self.elapsed.as_secs_f64().max(0.001);
+        write!(f, "{} · {} rows/s", show::counted(self.rows, "row"), show::count(rate as u64))?;
+        let left =
+            self.fraction.filter(|done| *done > 0.001).map(|done| self.elapsed.mul_f64((1.0 - done).max(0.0) / done));
+        left.into_iter().try_for_each(|left| write!(f, " · {} left", show::duration(left)))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Status {
+    #[default]
+    Waiting,
+    Running,
+    Succeeded,
+    Failed(Problem),
+    /// Its constraints were not met, or the run stopped first.
+    NotRun,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct StepReport {
+    pub name: String,
+    pub status: Status,
+    /// It succeeded, in a transaction that was then rolled back.
+    pub undone: bool,
+    /// Where a copy step wrote, such as "shop.db · orders".
+    pub copied_to: Option<String>,
+    pub written: u64,
+    pub skipped: u64,
+    pub elapsed: Duration,
+    pub notes: Vec<String>,
+}
+
+impl StepReport {
+    pub fn read(&self) -> u64 {
+        self.written + self.skipped
+    }
+
+    pub fn took_effect(&self) -> bool {
+        self.status == Status::Succeeded && !self.undone
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Succeeded,
+    Failed,
+    Cancelled,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    pub steps: Vec<StepReport>,
+    /// Why the package's transaction could not be committed.
+    pub commit_problem: Option<Problem>,
+    pub cancelled: bool,
+    /// A sentence on what each destination holds after a run that did not succeed.
+    pub aftermath: Vec<String>,
+    pub elapsed: Duration,
+}
+
+impl Report {
+    /// A step that was stopped because another failed is not a problem of its own.
+    pub fn problems(&self) -> impl Iterator<Item = &Problem> {
+        let failures = self
+            .steps
+            .iter()
+            .filter_map(|step| if let Status::Failed(problem) = &step.status { Some(problem) } else { None });
+        failures.chain(&self.commit_problem).filter(|problem| problem.kind != Kind::Cancelled)
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        match (self.cancelled, self.problems().next()) {
+            (true, _) => Outcome::Cancelled,
+            (_, Some(_)) => Outcome::Failed,
+            _ => Outcome::Succeeded,
+        }
+    }
+
+    /// The copy steps whose rows are in place.
+    pub fn copies(&self) -> impl Iterator<Item = &StepReport> {
+        self.steps.iter().filter(|step| step.copied_to.is_some() && step.took_effect())
+    }
+
+    /// The result of a run that succeeded, in a sentence.
+    pub fn summary(&self) -> String {
+        let (rows, time) =
+            (show::counted(self.copies().map(|step| step.written).sum(), "row"), show::duration(self.elapsed));
+        match self.copies().collect::<Vec<_>>()[..] {
+            [] => format!(
+                "Ran {} in {time}.",
+                show::counted(self.steps.iter().filter(|step| step.took_effect()).count() as u64, "step")
+            ),
+            [only] => format!("Copied {rows} to {} in {time}.", only.copied_to.as_deref().unwrap_or_default()),
+            ref several => format!("Copied {rows} to {} tables in {time}.", show::count(several.len() as u64)),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::guarded;
+use crate::connect::{Endpoint, Role, Session};
+use crate::data::{Cancel, Problem, Result};
+use crate::stream::Location;
+
+type Shared = Arc<Mutex<Box<dyn Session>>>;
+
+/// A unit of work: sessions that are published together or not at all. It may span steps and tables.
+/// Dropping it aborts.
+pub struct Unit {
+    pub cancel: Cancel,
+    sessions: Mutex<Vec<(Endpoint, Shared)>>,
+}
+
+/// A step that panicked has failed, and its unit is about to be aborted, so a poisoned lock is still usable.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Unit {
+    pub fn new(parent: &Cancel) -> Self {
+        Self { cancel: parent.child(), sessions: Mutex::default() }
+    }
+
+    pub fn held(&self, location: &Location) -> Option<Shared> {
+        let sessions = lock(&self.sessions);
+        sessions.iter().find(|(held, _)| held.location.is_same(location)).map(|(_, session)| Arc::clone(session))
+    }
+
+    /// The session on a destination, begun on first use.
+    pub fn session(&self, endpoint: &Endpoint) -> Result<Shared> {
+        if let Some(session) = self.held(&endpoint.location) {
+            return Ok(session);
+        }
+        let begun =
+            endpoint.provider.begin(endpoint, &self.cancel).map_err(|p| p.about(endpoint.label(Role::Destination)))?;
+        let session = Arc::new(Mutex::new(begun));
+        lock(&self.sessions).push((endpoint.clone(), Arc::clone(&session)));
+        Ok(session)
+    }
+
+    /// Stages every session, and only then publishes each. `published` hears of each one that was.
+    pub fn commit(&self, published: &mut dyn FnMut(&Endpoint)) -> Result<()> {
+        let sessions = std::mem::take(&mut *lock(&self.sessions));
+        let at = |endpoint: &Endpoint, problem: Problem| problem.about(endpoint.label(Role::Destination));
+        for (endpoint, session) in &sessions {
+            guarded(|| lock(session).stage()).map_err(|problem| at(endpoint, problem))?;
+        }
+        self.cancel.check()?;
+        for (endpoint, session) in sessions {
+            let session = Arc::into_inner(session).expect("no step runs during a commit");
+            session
+                .into_inner()
+                .unwrap_or_else(PoisonError::into_inner)
+                .publish()
+                .map_err(|problem| at(&endpoint, problem))?;
+            published(&endpoint);
+        }
+        Ok(())
+    }
+
+    pub fn abort(&self) {
+        lock(&self.sessions).clear();
+    }
+}

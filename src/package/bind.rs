@@ -1,0 +1,250 @@
+//! Checks what a package's parts say about each other, and fills in its variables.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::{CopyTask, Flaw, Package, SqlTask, Step, Task, parse, variables};
+use crate::connect::{Endpoint, Mode, OptionSpec, Options, Registry, Role};
+use crate::data::{OwnedValue, Problem, Result, names};
+use crate::transform::Feed;
+
+/// What a package is checked or run against.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub registry: &'a Registry,
+    /// The folder that relative paths start from.
+    pub base: &'a Path,
+    /// New values for variables.
+    pub overrides: &'a [(String, String)],
+    /// Whether to read the environment. A check does not, since it must need no secret.
+    pub environment: bool,
+}
+
+/// A valid package with its variables filled in and its connections resolved.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bound {
+    pub package: Package,
+    pub endpoints: HashMap<String, Endpoint>,
+}
+
+impl Bound {
+    pub fn values(&self, names: &[String]) -> Result<Vec<OwnedValue>> {
+        names.iter().map(|name| variables::find(&self.package.variables, name).cloned()).collect()
+    }
+}
+
+impl Package {
+    pub fn bind(&self, setting: Setting) -> Result<Bound, Vec<Flaw>> {
+        let mut binder = Binder {
+            original: self,
+            setting,
+            variables: self.variables.clone(),
+            endpoints: HashMap::new(),
+            flaws: Vec::new(),
+        };
+        for (name, value) in setting.overrides {
+            let set = variables::set(&mut binder.variables, name, value);
+            binder.note(&[], set.map_err(|problem| problem.about("--set")));
+        }
+        binder.connections();
+        let steps = self.steps.iter().enumerate().map(|(index, step)| binder.step(&index.to_string(), step)).collect();
+        binder.workflow();
+        let package = Self { steps, variables: binder.variables, ..self.clone() };
+        if binder.flaws.is_empty() { Ok(Bound { package, endpoints: binder.endpoints }) } else { Err(binder.flaws) }
+    }
+}
+
+struct Binder<'a> {
+    original: &'a Package,
+    setting: Setting<'a>,
+    variables: Vec<(String, OwnedValue)>,
+    endpoints: HashMap<String, Endpoint>,
+    flaws: Vec<Flaw>,
+}
+
+impl Binder<'_> {
+    fn note<T>(&mut self, path: &[&str], result: Result<T>) -> Option<T> {
+        let path = path.iter().map(|key| (*key).to_owned()).collect();
+        result.map_err(|problem| self.flaws.push(Flaw { path, problem })).ok()
+    }
+
+    fn flag(&mut self, path: &[&str], problem: Problem) {
+        self.note::<()>(path, Err(problem));
+    }
+
+    fn expand(&mut self, path: &[&str], text: &str) -> Option<String> {
+        self.note(path, variables::expand(text, &self.variables, self.setting.environment)).flatten()
+    }
+
+    fn expand_in_place(&mut self, path: &[&str], text: Option<&mut String>) {
+        if let Some(text) = text
+            && let Some(expanded) = self.expand(path, text)
+        {
+            *text = expanded;
+        }
+    }
+
+    fn expand_options(&mut self, path: &[&str], options: &Options) -> Options {
+        options.iter().filter_map(|(key, value)| Some((key, self.expand(&[path, &[key]].concat(), value)?))).collect()
+    }
+
+    /// The options that the provider accepts. `own_keys` are the package's, and may be what was meant.
+    fn accept(&mut self, path: &[&str], options: &Options, specs: &[OptionSpec], own_keys: &[&str]) -> Options {
+        let accept = |(key, value): (&str, &str)| {
+            let suggestion = || names::suggest(key, specs.iter().map(|spec| spec.key).chain(own_keys.iter().copied()));
+            let spec = OptionSpec::find(specs, key)
+                .map_err(|_| Problem::usage(format!("{key} is not a known key")).fix(suggestion()));
+            Some((key.to_owned(), self.note(&[path, &[key]].concat(), spec.and_then(|spec| spec.accept(value)))?))
+        };
+        options.iter().filter_map(accept).collect()
+    }
+
+    fn connections(&mut self) {
+        for connection in &self.original.connections {
+            let (path, url_path) = (["connections", &connection.name], ["connections", &connection.name, "url"]);
+            let options = self.expand_options(&path, &connection.options);
+            let Some(url) = self.expand(&url_path, &connection.url).filter(|_| !connection.url.is_empty()) else {
+                continue;
+            };
+            let written = self.original.steps.iter().any(|step| step.task.writes() == connection.name);
+            let role = if written { Role::Destination } else { Role::Source };
+            let location = Registry::locate(&url, self.setting.base);
+            if let Some(provider) = self.note(&url_path, self.setting.registry.choose(&location, &options, Some(role)))
+            {
+                let options = self.accept(&path, &options, &provider.info().options(None), &["url"]);
+                self.endpoints.insert(connection.name.clone(), Endpoint { provider, location, options });
+            }
+        }
+    }
+
+    /// Nothing if the connection is unknown, which is noted here, or has a flaw of its own.
+    fn endpoint(&mut self, path: &[&str], name: &str) -> Option<Endpoint> {
+        let known = self.original.connections.iter().map(|connection| connection.name.as_str());
+        if !name.is_empty() && !known.clone().any(|known| known == name) {
+            self.flag(path, Problem::usage(format!("there is no connection {name}")).fix(names::suggest(name, known)));
+        }
+        self.endpoints.get(name).cloned()
+    }
+
+    fn parameters(&mut self, path: &[&str], names: &[String]) {
+        for name in names {
+            self.note(path, variables::find(&self.variables, name).map(drop));
+        }
+    }
+
+    fn step(&mut self, index: &str, step: &Step) -> Step {
+        let mut step = step.clone();
+        match &mut step.task {
+            Task::Copy(copy) => self.copy(index, copy),
+            Task::Sql(sql) => self.sql(index, sql),
+        }
+        if !step.rollback_on_failure
+            && self.endpoints.get(step.task.writes()).is_some_and(|to| to.provider.dialect().is_none())
+        {
+            self.flag(
+                &["steps", index, "rollback_on_failure"],
+                Problem::usage("only a database can go on after a failed step"),
+            );
+        }
+        step
+    }
+
+    fn copy(&mut self, index: &str, copy: &mut CopyTask) {
+        let (from, to) = (["steps", index, "from"], ["steps", index, "to"]);
+        let options = self.expand_options(&from, &copy.from.options);
+        if let Some(source) = self.endpoint(&["steps", index, "from", "connection"], &copy.from.connection) {
+            copy.from.options = self.accept(&from, &options, source.info().read_options, &parse::FROM_KEYS);
+        }
+        if copy.from.table.is_some() && copy.from.query.is_some() {
+            self.flag(&from, Problem::usage("a copy reads either a table or a query, not both"));
+        }
+        self.parameters(&["steps", index, "from", "parameters"], &copy.from.parameters);
+        self.expand_in_place(&from, copy.from.table.as_mut());
+        self.expand_in_place(&to, copy.to.table.as_mut());
+        if let Some(destination) = self.endpoint(&["steps", index, "to", "connection"], &copy.to.connection) {
+            self.note(&["steps", index, "to", "mode"], destination.info().check_mode(copy.to.mode));
+        }
+        let mut seen = std::collections::HashSet::new();
+        for (position, column) in copy.columns.iter_mut().enumerate() {
+            let path = ["steps", index, "columns", &position.to_string()];
+            if !seen.insert(column.to.to_lowercase()) {
+                self.flag(&path, Problem::usage(format!("two columns go to {}", column.to)));
+            }
+            if let Feed::Constant(constant) = &mut column.feed {
+                self.expand_in_place(&path, Some(constant));
+            }
+        }
+        if copy.to.mode == Mode::Create
+            && copy.from.connection == copy.to.connection
+            && copy.to.table.is_none()
+            && !copy.to.connection.is_empty()
+        {
+            self.flag(
+                &to,
+                Problem::usage("the copy would write the table that it reads").fix("Name another table in to."),
+            );
+        }
+    }
+
+    fn sql(&mut self, index: &str, sql: &mut SqlTask) {
+        let path = ["steps", index, "connection"];
+        if let Some(endpoint) = self.endpoint(&path, &sql.connection).filter(|found| found.provider.dialect().is_none())
+        {
+            self.flag(
+                &path,
+                Problem::usage(format!("{} does not run SQL", endpoint.info().title)).fix("Use a database."),
+            );
+        }
+        self.parameters(&["steps", index, "parameters"], &sql.parameters);
+        self.expand_in_place(&["steps", index], sql.table.as_mut().map(|(table, _)| table));
+        if let Some((name, _)) = self.variables.iter().find(|(name, _)| sql.sql.contains(&format!("${{{name}}}"))) {
+            let problem = Problem::usage("variables are not spliced into SQL")
+                .fix(format!("Write ? and add parameters = [\"{name}\"]."));
+            self.flag(&["steps", index, "sql"], problem);
+        }
+    }
+
+    /// Names are distinct, `after` names real steps, and no step waits for itself.
+    fn workflow(&mut self) {
+        let steps = &self.original.steps;
+        let mut positions = HashMap::new();
+        for (index, step) in steps.iter().enumerate() {
+            if positions.insert(step.name.as_str(), index).is_some() && !step.name.is_empty() {
+                self.flag(
+                    &["steps", &index.to_string(), "name"],
+                    Problem::usage(format!("two steps are called {}", step.name)),
+                );
+            }
+        }
+        let (mut waits, mut followers) = (vec![0; steps.len()], vec![Vec::new(); steps.len()]);
+        for (index, step) in steps.iter().enumerate() {
+            for (name, _) in &step.after {
+                let Some(before) = positions.get(name.as_str()) else {
+                    let suggestion = names::suggest(name, steps.iter().map(|step| step.name.as_str()));
+                    self.flag(
+                        &["steps", &index.to_string(), "after", name],
+                        Problem::usage(format!("there is no step {name}")).fix(suggestion),
+                    );
+                    continue;
+                };
+                waits[index] += 1;
+                followers[*before].push(index);
+            }
+        }
+        let mut free: Vec<usize> = (0..steps.len()).filter(|index| waits[*index] == 0).collect();
+        while let Some(index) = free.pop() {
+            for follower in &followers[index] {
+                waits[*follower] -= 1;
+                free.extend((waits[*follower] == 0).then_some(*follower));
+            }
+        }
+        let stuck: Vec<usize> = (0..steps.len()).filter(|index| waits[*index] > 0).collect();
+        if let Some(first) = stuck.first() {
+            let names = crate::data::show::list(stuck.iter().map(|index| &steps[*index].name), "and");
+            self.flag(
+                &["steps", &first.to_string(), "after"],
+                Problem::usage(format!("{names} can never start: after goes in a circle")),
+            );
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Writes plans out as a full package: every column, type and detected option stated.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::{Ends, TablePlan};
+use crate::connect::options::{DATE_ORDER, DECIMAL_MARK};
+use crate::connect::{Endpoint, Mode, Options, Rows};
+use crate::data::{Keyword, Typing, names};
+use crate::package::{
+    After, Connection, CopyFrom, CopyTask, CopyTo, Package, SqlTask, Step, TableRole, Task, Transaction, escape,
+};
+use crate::sql::ddl;
+use crate::stream::Location;
+use crate::transform::{ColumnMap, Feed};
+
+pub const SOURCE: &str = "source";
+pub const DESTINATION: &str = "destination";
+
+/// Everything that has been decided.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub ends: &'a Ends,
+    pub tables: &'a [&'a TablePlan],
+    /// The current folder, which relative locations start from.
+    pub here: &'a Path,
+}
+
+impl Job<'_> {
+    /// The package, and the name of each table's copy step. `folder` is where the package's paths will start from.
+    pub fn package(&self, name: &str, folder: &Path) -> (Package, Vec<String>) {
+        let connection = |name: &str, endpoint: &Endpoint| Connection {
+            name: name.to_owned(),
+            url: escape(&self.url(&endpoint.location, folder)),
+            options: escaped(&endpoint.options),
+        };
+        let mut connections =
+            vec![connection(SOURCE, &self.ends.source), connection(DESTINATION, &self.ends.destination)];
+        let (mut steps, mut loads, mut taken) = (Vec::new(), Vec::new(), HashSet::new());
+        for plan in self.tables {
+            let mut copy = self.copy_task(plan);
+            if !self.ends.source.capabilities().many_tables {
+                connections[0].options = connections[0].options.with(&std::mem::take(&mut copy.from.options));
+            }
+            let known = plan.choice.steps.as_ref();
+            let mut previous = None;
+            let mut add = |known: Option<&String>, verb: &str, task| {
+                let name = known.cloned().unwrap_or_else(|| {
+                    names::unused(&format!("{verb} {}", plan.choice.into), |name| taken.contains(name))
+                });
+                taken.insert(name.clone());
+                let after = Vec::from_iter(previous.replace(name.clone()).map(|before| (before, After::Success)));
+                steps.push(Step {
+                    name: name.clone(),
+                    task,
+                    after,
+                    transaction: Transaction::Join,
+                    rollback_on_failure: true,
+                });
+                name
+            };
+            let sql = |sql, role| {
+                let table = Some((escape(&plan.choice.into), role));
+                Task::Sql(SqlTask { connection: DESTINATION.to_owned(), sql, parameters: Vec::new(), table })
+            };
+            // A package that was written with one step for the table keeps that shape, and one with a create step keeps it.
+            let is_one_step = known.is_some_and(|steps| steps.create.is_none()) && plan.choice.create_sql.is_none();
+            let create = plan.create_sql(&self.ends.destination).filter(|_| !is_one_step);
+            if let Some(create) = &create {
+                add(
+                    known.and_then(|steps| steps.create.as_ref()),
+                    "create",
+                    sql(create.clone(), TableRole::Creates(plan.choice.mode.into())),
+                );
+                copy.to.mode = if plan.choice.mode.keeps_table() { plan.choice.mode } else { Mode::Append };
+            }
+            loads.push(add(known.map(|steps| &steps.load), "load", Task::Copy(copy)));
+            let wants_index =
+                create.is_some() && !plan.table.indexes.is_empty() && known.is_none_or(|steps| steps.index.is_some());
+            if let Some(dialect) = self.ends.destination.provider.dialect().filter(|_| wants_index) {
+                let statements: Vec<String> = plan
+                    .table
+                    .indexes
+                    .iter()
+                    .map(|index| ddl::create_index(dialect, &plan.table.name, index))
+                    .collect();
+                add(
+                    known.and_then(|steps| steps.index.as_ref()),
+                    "index",
+                    sql(statements.join(";\n"), TableRole::Completes),
+                );
+            }
+        }
+        (Package { name: name.to_owned(), connections, steps, ..Package::default() }, loads)
+    }
+
+    /// A file in or below the package's folder moves with it. Any other is named in full.
+    fn url(&self, location: &Location, folder: &Path) -> String {
+        let Some(path) = location.path() else { return location.to_string() };
+        let (path, folder) = (self.here.join(path), self.here.join(folder));
+        let url = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned();
+        if url == "-" || url.starts_with("~/") { format!("./{url}") } else { url }
+    }
+
+    fn copy_task(&self, plan: &TablePlan) -> CopyTask {
+        let Ends { source, destination } = self.ends;
+        let stated = plan.survey.selection.options.with(&plan.choice.selection(source).options);
+        let mut options: Options =
+            stated.iter().filter(|(key, value)| source.options.get(key) != Some(value)).collect();
+        let mut columns: Vec<ColumnMap> = plan.maps().cloned().collect();
+        if plan.source().columns.iter().all(|column| column.typing == Typing::Spelled) {
+            hoist(&mut columns, |map| &mut map.conventions.decimal_mark, DECIMAL_MARK.key, &stated, &mut options);
+            hoist(&mut columns, |map| &mut map.conventions.date_order, DATE_ORDER.key, &stated, &mut options);
+        }
+        for map in &mut columns {
+            if let Feed::Constant(constant) = &mut map.feed {
+                *constant = escape(constant);
+            }
+        }
+        let fed: HashSet<&str> = plan
+            .maps()
+            .filter_map(|map| if let Feed::Name(name) = &map.feed { Some(name.as_str()) } else { None })
+            .collect();
+        let (table, query) = match &plan.choice.rows {
+            Rows::Table(name) => (source.capabilities().many_tables.then(|| escape(name)), None),
+            Rows::Query { sql, .. } => (None, Some(sql.clone())),
+        };
+        CopyTask {
+            from: CopyFrom {
+                connection: SOURCE.to_owned(),
+                table,
+                query,
+                parameters: Vec::new(),
+                options: escaped(&options),
+            },
+            to: CopyTo {
+                connection: DESTINATION.to_owned(),
+                table: destination.capabilities().many_tables.then(|| escape(&plan.choice.into)),
+                mode: plan.choice.mode,
+            },
+            skip: plan.source().column_names().filter(|name| !fed.contains(name)).map(str::to_owned).collect(),
+            columns,
+        }
+    }
+}
+
+fn escaped(options: &Options) -> Options {
+    options.iter().map(|(key, value)| (key, escape(value))).collect()
+}
+
+/// States a convention once for the file, if every column that reads numbers or dates is known to share it.
+fn hoist<T: Keyword>(
+    columns: &mut [ColumnMap],
+    field: fn(&mut ColumnMap) -> &mut Option<T>,
+    key: &str,
+    stated: &Options,
+    options: &mut Options,
+) {
+    let reads = |map: &ColumnMap| {
+        map.data_type.is_some_and(|to| if key == DATE_ORDER.key { to.has_date() } else { to.is_number() })
+    };
+    let used: Vec<Option<T>> =
+        columns.iter_mut().filter_map(|map| (field(map).is_some() || reads(map)).then(|| *field(map))).collect();
+    let Some(Some(shared)) = used.first().filter(|first| used.iter().all(|other| other == *first)) else { return };
+    if stated.get(key).is_none_or(|stated| stated == shared.word()) {
+        options.set(key, shared.word());
+        columns.iter_mut().for_each(|map| *field(map) = None);
+    }
+}

@@ -1,0 +1,23 @@
+//! From a user's choices to a package, for the wizard and the command line alike. Plans are made
+//! from facts without I/O, so the wizard can remake them on every key.
+
+mod assess;
+mod build;
+mod choices;
+mod command;
+mod facts;
+mod glance;
+mod reopen;
+mod request;
+mod table;
+mod unattended;
+
+pub use assess::Verdict;
+pub use build::Job;
+pub use choices::{ColumnEdit, StepNames, TableChoice, parse_type};
+pub use facts::{Existing, Inspection};
+pub use glance::{Glance, GlanceColumn};
+pub use reopen::Reopened;
+pub use request::Request;
+pub use table::{ColumnPlan, Ends, TablePlan};
+pub use unattended::{Planned, Unattended};

@@ -1,0 +1,338 @@
+//! One table's plan: the user's choices laid over the facts.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::assess::{Verdict, assess};
+use super::{ColumnEdit, Existing, TableChoice};
+use crate::catalog::{Index, Table};
+use crate::connect::{Endpoint, Mode, Role};
+use crate::data::{DataType, Doubt, Inference, Problem, names, show};
+use crate::engine::{Guess, Survey, already_exists};
+use crate::sql::ddl;
+use crate::transform::{ColumnMap, Feed, Route, pair_columns, table_for};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ends {
+    pub source: Endpoint,
+    pub destination: Endpoint,
+}
+
+#[derive(Clone, Debug)]
+pub struct ColumnPlan {
+    /// Its position in the choice's edits, if it has one.
+    pub edit: Option<usize>,
+    pub source: Option<usize>,
+    pub map: ColumnMap,
+    /// Its position in the destination table, unless it is skipped or has no place there.
+    pub target: Option<usize>,
+    pub verdict: Verdict,
+    pub example_change: Option<String>,
+    /// Its type or conventions rest on the values that have been seen.
+    inferred: bool,
+}
+
+impl ColumnPlan {
+    pub fn is_copied(&self) -> bool {
+        !matches!(self.verdict, Verdict::Skipped | Verdict::Unfed)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct TablePlan {
+    pub choice: TableChoice,
+    pub survey: Arc<Survey>,
+    pub existing: Option<Existing>,
+    pub inferences: Vec<Inference>,
+    pub columns: Vec<ColumnPlan>,
+    /// The destination table as it is or will be.
+    pub table: Table,
+    /// What keeps the copy from starting, whatever the rows hold.
+    pub blockers: Vec<Problem>,
+}
+
+impl TablePlan {
+    pub fn new(ends: &Ends, choice: &TableChoice, survey: Arc<Survey>, existing: Option<Existing>) -> Self {
+        let inferences = survey.profile.conclude(choice.selection(&ends.source).options.conventions());
+        let (columns, table, blockers) = Default::default();
+        let mut plan = Self { choice: choice.clone(), survey, existing, inferences, columns, table, blockers };
+        plan.map_columns(Route::between(&ends.source, &ends.destination));
+        plan.table = plan.kept_table().cloned().unwrap_or_else(|| plan.new_table());
+        plan.assess_columns();
+        plan.check(&ends.destination);
+        plan
+    }
+
+    pub fn source(&self) -> &Table {
+        &self.survey.description.table
+    }
+
+    /// The existing table, if the rows go into it as it stands.
+    pub fn kept_table(&self) -> Option<&Table> {
+        self.existing.as_ref().filter(|_| self.choice.mode.keeps_table()).map(|existing| &existing.table)
+    }
+
+    pub fn maps(&self) -> impl Iterator<Item = &ColumnMap> + Clone {
+        self.columns.iter().filter(|column| column.is_copied()).map(|column| &column.map)
+    }
+
+    /// Each source column with its first edit, then the edits that add columns.
+    fn rows(&mut self) -> Vec<(Option<usize>, Option<usize>)> {
+        let source = &self.survey.description.table;
+        let finder = names::Finder::new(source.column_names());
+        let mut rows: Vec<_> = (0..source.columns.len()).map(|at| (Some(at), None)).collect();
+        for (index, edit) in self.choice.edits.iter().enumerate() {
+            match edit.source.clone().map_or(Ok(None), |name| Feed::Name(name).find(source, &finder)) {
+                Ok(Some(at)) if rows[at].1.is_none() => rows[at].1 = Some(index),
+                Ok(at) => rows.push((at, Some(index))),
+                Err(_) => rows.push((None, Some(index))),
+            }
+        }
+        rows
+    }
+
+    fn map_columns(&mut self, route: Route) {
+        let rows = self.rows();
+        let (source, kept) = (self.source(), self.kept_table());
+        let pairs = kept.map(|table| pair_columns(source, &self.survey.selection.options, table));
+        let in_kept = names::Finder::new(kept.iter().flat_map(|table| table.column_names()));
+        let edits = &self.choice.edits;
+        let claimed: HashSet<usize> =
+            edits.iter().filter(|e| !e.skip).filter_map(|e| in_kept.find(e.to.as_ref()?)).collect();
+        let keys_chosen = edits.iter().any(|edit| edit.key == Some(true));
+        let unedited = ColumnEdit::default();
+        let plan_column = |(at, index): (Option<usize>, Option<usize>)| {
+            let (edit, column) = (index.map_or(&unedited, |index| &edits[index]), at.map(|at| &source.columns[at]));
+            let paired = pairs.as_ref().zip(at).and_then(|(pairs, at)| pairs[at]).filter(|to| !claimed.contains(to));
+            let target = edit.to.as_ref().map_or(paired, |to| in_kept.find(to));
+            let existing = kept.zip(target).map(|(table, target)| &table.columns[target]);
+            let from = column.map(|column| &column.name).or(edit.source.as_ref()).cloned().unwrap_or_default();
+            let to = existing.map(|column| &column.name).or(edit.to.as_ref()).unwrap_or(&from).clone();
+            let fed = column.filter(|_| edit.constant.is_none());
+            let was_key = match kept {
+                Some(table) => !keys_chosen && self.choice.mode == Mode::Upsert && table.primary_key.contains(&to),
+                None => !keys_chosen && source.primary_key.contains(&from),
+            };
+            let carried_not_null =
+                kept.is_none() && (edit.key == Some(true) || fed.is_some_and(|column| column.not_null));
+            let mut map = ColumnMap {
+                transforms: edit.transforms.clone(),
+                data_type: edit.data_type,
+                native: edit.native.clone(),
+                not_null: edit.not_null.unwrap_or(carried_not_null),
+                key: edit.key.unwrap_or(was_key),
+                conventions: edit.conventions,
+                ..ColumnMap::new(to, edit.constant.clone().map_or(Feed::Name(from), Feed::Constant))
+            };
+            let inferred = route.needs_values(&map, fed, existing);
+            route.complete(&mut map, fed, fed.and(at).map(|at| &self.inferences[at]), existing);
+            let verdict = if edit.skip || existing.is_some_and(|column| column.computed) {
+                Verdict::Skipped
+            } else {
+                Verdict::Safe
+            };
+            ColumnPlan { edit: index, source: at, map, target, verdict, example_change: None, inferred }
+        };
+        let mut columns: Vec<ColumnPlan> = rows.into_iter().map(plan_column).collect();
+        let fed: HashSet<usize> =
+            columns.iter().filter(|column| column.is_copied()).filter_map(|column| column.target).collect();
+        for (at, column) in kept
+            .iter()
+            .flat_map(|table| table.columns.iter().enumerate())
+            .filter(|(at, c)| !fed.contains(at) && !c.computed)
+        {
+            let map = ColumnMap::new(&column.name, Feed::Constant(String::new()));
+            columns.push(ColumnPlan {
+                edit: None,
+                source: None,
+                map,
+                target: Some(at),
+                verdict: Verdict::Unfed,
+                example_change: None,
+                inferred: false,
+            });
+        }
+        if kept.is_none() {
+            columns
+                .iter_mut()
+                .filter(|column| column.is_copied())
+                .enumerate()
+                .for_each(|(at, column)| column.target = Some(at));
+        }
+        self.columns = columns;
+    }
+
+    /// The source's key and indexes go with it, as far as all their columns do.
+    fn new_table(&self) -> Table {
+        let (mut table, source, into) = (table_for(&self.choice.into, self.maps()), self.source(), &self.choice.into);
+        let renamed = |names: &[String]| -> Option<Vec<String>> {
+            names
+                .iter()
+                .map(|name| Some(self.maps().find(|map| map.feed == Feed::Name(name.clone()))?.to.clone()))
+                .collect()
+        };
+        if let Some(ordered) = renamed(&source.primary_key).filter(|key| key.len() == table.primary_key.len())
+            && ordered.iter().all(|name| table.primary_key.contains(name))
+        {
+            table.primary_key = ordered;
+        }
+        let carry = |index: &Index| {
+            let name = if *into == source.name { index.name.clone() } else { format!("{into}_{}", index.name) };
+            Some(Index { name, unique: index.unique, columns: renamed(&index.columns)? })
+        };
+        table.indexes = source.indexes.iter().filter_map(carry).collect();
+        table
+    }
+
+    fn assess_columns(&mut self) {
+        let mut columns = std::mem::take(&mut self.columns);
+        // Part of a composite key is not unique, so it is no key at all.
+        let source_key = &self.source().primary_key;
+        let is_lost = |name: &String| !columns.iter().any(|c| c.is_copied() && c.map.feed == Feed::Name(name.clone()));
+        if self.kept_table().is_none()
+            && source_key.iter().any(is_lost)
+            && !self.choice.edits.iter().any(|e| e.key == Some(true))
+        {
+            columns.iter_mut().for_each(|column| column.map.key = false);
+            self.table.primary_key.clear();
+        }
+        for column in columns.iter_mut().filter(|column| column.is_copied()) {
+            let is_constant = matches!(column.map.feed, Feed::Constant(_));
+            let found = column.source.filter(|_| !is_constant).map(|at| &self.inferences[at]);
+            let chosen =
+                column.edit.is_some_and(|at| self.choice.edits[at].data_type.is_some()) || self.kept_table().is_some();
+            let wants_reading = column
+                .map
+                .data_type
+                .is_some_and(|to| to != DataType::Any && (to.is_number() || to.has_date() || !chosen));
+            (column.verdict, column.example_change) = match (column.target, &column.map.feed) {
+                (_, Feed::Name(name)) if column.source.is_none() => {
+                    let problem = Problem::value(format!("the source has no column {name}"));
+                    (Verdict::Impossible(problem.fix(names::suggest(name, self.source().column_names()))), None)
+                }
+                (None, _) => {
+                    let problem = Problem::value(format!("{} has no column for {}", self.table.name, column.map.to));
+                    (Verdict::Impossible(problem.fix("Skip it, or map it to one of the table's columns.")), None)
+                }
+                _ if column.inferred && wants_reading && found.is_some_and(|found| found.doubt.is_some()) => {
+                    (Verdict::Open, None)
+                }
+                (Some(at), _) => assess(&column.map, found, &self.table, at, self.survey.head.line_noun),
+            };
+        }
+        self.columns = columns;
+    }
+
+    fn check(&mut self, destination: &Endpoint) {
+        let mut blockers = Vec::from_iter(destination.info().check_mode(self.choice.mode).err());
+        if self.existing.is_some() && self.choice.mode == Mode::Create {
+            blockers.push(already_exists(destination, &self.choice.into));
+        }
+        let allowed = destination.provider.table_name(&self.choice.into);
+        if destination.capabilities().many_tables && (allowed != self.choice.into || allowed.is_empty()) {
+            let noun = destination.info().table_noun;
+            blockers.push(
+                Problem::usage(format!("a {noun} cannot be called \"{}\"", self.choice.into))
+                    .fix(format!("Try {allowed}.")),
+            );
+        }
+        let mut names = HashSet::new();
+        for column in &self.columns {
+            let required =
+                || column.target.map(|at| &self.table.columns[at]).is_some_and(|to| to.not_null && !to.has_default);
+            match &column.verdict {
+                Verdict::Impossible(problem) if problem.position.is_none() => blockers.push(problem.clone()),
+                Verdict::Unfed if required() && self.choice.mode != Mode::Upsert => blockers.push(
+                    Problem::value(format!("nothing fills {}, which does not allow NULL", column.map.to))
+                        .fix("Map a column or a constant to it."),
+                ),
+                _ if column.is_copied() && !names.insert(column.map.to.to_lowercase()) => {
+                    blockers.push(
+                        Problem::value(format!("two columns go to {}", column.map.to)).fix("Rename or skip one."),
+                    );
+                }
+                _ => {}
+            }
+        }
+        if self.maps().next().is_none() {
+            blockers.push(Problem::value(if self.source().columns.is_empty() {
+                "the source is empty"
+            } else {
+                "every column is skipped"
+            }));
+        } else if self.choice.mode == Mode::Upsert && !self.maps().any(|map| map.key) {
+            blockers.push(
+                Problem::usage("an upsert needs a key to match rows by").fix("Mark one or more columns as the key."),
+            );
+        }
+        let label = destination.table_label(Role::Destination, &self.choice.into);
+        self.blockers = blockers.into_iter().map(|problem| problem.about(&label)).collect();
+    }
+
+    /// The first column that needs the user's answer.
+    pub fn open_question(&self) -> Option<(usize, &Doubt)> {
+        let (at, column) = self.columns.iter().enumerate().find(|(_, column)| column.verdict == Verdict::Open)?;
+        Some((at, self.inferences[column.source?].doubt.as_ref()?))
+    }
+
+    /// What a user who sees no screens should be told.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = self.survey.description.notes.clone();
+        for column in self.columns.iter().filter(|column| column.is_copied()) {
+            let found = column.source.map(|at| &self.inferences[at]);
+            let stays_text = column.inferred && column.map.data_type == Some(DataType::TEXT);
+            notes.extend(found.filter(|_| stays_text).and_then(|found| found.doubt_note(&column.map.to)));
+            if let (Verdict::Lossy(loss), true) =
+                (&column.verdict, column.inferred && column.map.data_type != Some(DataType::Float))
+            {
+                notes.push(format!("Column {}: {loss}", column.map.to));
+            }
+        }
+        notes
+    }
+
+    /// What the copy destroys or overwrites at the destination.
+    pub fn loss(&self, destination: &Endpoint) -> Option<String> {
+        let existing =
+            self.existing.as_ref().filter(|existing| existing.rows != Some(0) || self.choice.mode == Mode::Replace)?;
+        let place = destination.table_label(Role::Destination, &self.choice.into);
+        let rows = existing.rows.map_or("content".to_owned(), |rows| show::counted(rows, "row"));
+        let with = show::list(std::iter::once(&format!("its {rows}")).chain(&existing.table.dependents), "and");
+        match self.choice.mode {
+            Mode::Replace => Some(format!("{place} is replaced, and loses {with}.")),
+            Mode::Truncate => Some(format!("{place} is emptied of its {rows}.")),
+            Mode::Upsert => Some(format!("In {place}, any of its {rows} whose key matches is overwritten.")),
+            Mode::Create | Mode::Append => None,
+        }
+    }
+
+    /// The CREATE TABLE that will run, for a new table in a database.
+    pub fn create_sql(&self, destination: &Endpoint) -> Option<String> {
+        let dialect = destination.provider.dialect().filter(|_| self.kept_table().is_none())?;
+        Some(self.choice.create_sql.clone().unwrap_or_else(|| ddl::create_table(dialect, &self.table)))
+    }
+
+    pub fn guess(&self) -> Guess {
+        let relied_on = self
+            .columns
+            .iter()
+            .filter(|column| column.inferred && column.is_copied())
+            .filter_map(|column| column.source);
+        Guess(relied_on.map(|at| (at, self.inferences[at].clone())).collect())
+    }
+
+    /// A column's type as the destination will name it.
+    pub fn type_label(&self, column: &ColumnPlan, destination: &Endpoint) -> String {
+        let declared = self.kept_table().zip(column.target).and_then(|(table, at)| table.columns[at].native.clone());
+        match (
+            declared.or(column.map.native.clone()),
+            column.map.data_type.unwrap_or_default(),
+            destination.provider.dialect(),
+        ) {
+            (Some(native), ..) if !native.is_empty() => native,
+            (_, DataType::Any, _) => "as it is".to_owned(),
+            (_, portable, Some(dialect)) => dialect.native_type(portable),
+            (_, portable, None) => portable.to_string(),
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! What each step prints and asks.
+
+use std::time::Duration;
+
+use inquire::{CustomUserError, MultiSelect, Text};
+
+use super::forms::{ask_dialog, ask_form, within_step};
+use super::{Asked, choose, menu, say, say_lines};
+use crate::data::show;
+use crate::engine::{Event, Status};
+use crate::wizard::{Finish, FormId, Message, Place, Step, Wizard};
+
+const ROWS_SHOWN: usize = 5;
+
+/// What is printed cannot be corrected later, so types are shown only once they are certain.
+pub fn needs_every_row(wizard: &Wizard) -> bool {
+    wizard.step >= Step::Columns && wizard.is_scanning()
+}
+
+pub fn ask(wizard: &Wizard) -> Asked {
+    wizard.refusal.iter().for_each(|problem| say(&format!("✗ {problem}")));
+    if let Some(dialog) = &wizard.dialog {
+        return ask_dialog(dialog, wizard);
+    }
+    let question = wizard.step.question();
+    match (wizard.step, wizard.place()) {
+        (_, Some(place)) => ask_location(place, wizard),
+        (Step::Start, _) => menu(
+            question,
+            Step::STARTS
+                .map(|(step, name, meaning)| (format!("{name}: {meaning}"), vec![Message::GoTo(step)]))
+                .to_vec(),
+        ),
+        (Step::Format, _) => {
+            show_rows(wizard);
+            ask_form(question, "Yes, go on", FormId::Format, wizard)
+        }
+        (Step::Tables, _) if wizard.uses_query => ask_query(wizard),
+        (Step::Tables, _) => ask_tables(wizard),
+        (Step::Columns, _) => ask_columns(wizard),
+        (Step::Preview, _) => {
+            say(&wizard.route());
+            show_rows(wizard);
+            menu(question, [go_on()].into_iter().chain(other_tables(wizard)).collect())
+        }
+        (Step::Review, _) => {
+            say_lines(&wizard.review);
+            let mut finishes =
+                [(Finish::Run, "Run now"), (Finish::Save, "Save as a package"), (Finish::SaveAndRun, "Save and run")];
+            finishes.sort_by_key(|(finish, _)| *finish != wizard.default_finish());
+            menu(question, finishes.map(|(finish, label)| (label.to_owned(), vec![Message::Finish(finish)])).to_vec())
+        }
+        _ => match wizard.mending_step() {
+            None => Ok(vec![Message::Next]),
+            Some(step) => {
+                say_lines(&wizard.result());
+                menu(
+                    "What now?",
+                    vec![
+                        (format!("Go back to {}", step.name()), vec![Message::Next]),
+                        ("Quit".to_owned(), vec![Message::Quit]),
+                    ],
+                )
+            }
+        },
+    }
+}
+
+fn go_on() -> (String, Vec<Message>) {
+    ("Go on".to_owned(), vec![Message::Next])
+}
+
+fn other_tables(wizard: &Wizard) -> impl Iterator<Item = (String, Vec<Message>)> {
+    wizard
+        .chosen()
+        .filter(|at| *at != wizard.current)
+        .map(|at| (format!("Show {}", wizard.tables[at].name()), vec![Message::FocusTable(at)]))
+}
+
+fn show_rows(wizard: &Wizard) {
+    let width = crossterm::terminal::size().map_or(80, |(columns, _)| columns.into());
+    for glance in wizard.glance.iter() {
+        glance.to_lines(ROWS_SHOWN).iter().for_each(|line| say(&show::clip(line, width)));
+        glance.notes.iter().for_each(|note| say(note));
+    }
+    wizard
+        .table()
+        .and_then(|table| table.fault())
+        .filter(|fault| Some(*fault) != wizard.refusal.as_ref())
+        .into_iter()
+        .for_each(|fault| say(&format!("✗ {fault}")));
+}
+
+fn ask_location(place: Place, wizard: &Wizard) -> Asked {
+    let (browser, form) = (wizard.browser(place), FormId::End(place));
+    let known: Vec<String> = browser
+        .matches
+        .iter()
+        .filter(|entry| entry.size.is_some())
+        .map(|entry| format!("{}{}", browser.split().0, entry.name))
+        .collect();
+    let suggest = move |typed: &str| {
+        Ok::<_, CustomUserError>(
+            known.iter().filter(|name| name.contains(typed)).map(|name| show::printable(name).into_owned()).collect(),
+        )
+    };
+    let (proposed, typed) = (wizard.proposed_destination(), show::printable(&browser.locator));
+    let prompt = Text::new(wizard.step.question())
+        .with_initial_value(&typed)
+        .with_autocomplete(suggest)
+        .with_help_message("type or paste a path; ↑↓ picks a file");
+    let locator = if place == Place::Destination && typed.is_empty() { prompt.with_default(&proposed) } else { prompt }
+        .prompt()?;
+    let mut messages = vec![Message::set(form, "location", &locator)];
+    let named = crate::connect::Registry::locate(&locator, &wizard.here);
+    if place != Place::Package && named.path().is_some() && wizard.registry.by_extension(&named).is_none() {
+        let providers = wizard.providers_for(place);
+        let labels = std::iter::once("Detect it")
+            .chain(providers.iter().map(|provider| provider.info().title))
+            .map(str::to_owned);
+        messages.push(Message::set(
+            form,
+            "provider",
+            choose("What kind of file is it?", labels, 0)?.checked_sub(1).map_or("", |at| providers[at].info().id),
+        ));
+    }
+    Ok([messages, vec![Message::OfferOptions]].concat())
+}
+
+fn ask_tables(wizard: &Wizard) -> Asked {
+    let label = |at: usize| {
+        let table = &wizard.tables[at];
+        let rows = table.rows().map(|rows| format!(", {}", show::counted(rows, "row"))).unwrap_or_default();
+        show::clip(&format!("{} ({}{rows}) → {}", table.name(), table.kind, table.choice.into), 72)
+    };
+    let all: Vec<usize> = (0..wizard.listed().len()).collect();
+    let chosen: Vec<usize> = wizard.chosen().collect();
+    let proposal = format!("Copy {}", show::list(chosen.iter().map(|at| wizard.tables[*at].name()), "and"));
+    let choices =
+        [proposal.as_str(), "Choose tables", "Peek at one", "Rename one", "Write a query instead"].map(str::to_owned);
+    let pick = |question| choose(question, all.iter().map(|at| label(*at)), 0);
+    if wizard.current != chosen.first().copied().unwrap_or(0) || wizard.refusal.is_some() || all.len() > 1 {
+        show_rows(wizard);
+    }
+    match choose(wizard.step.question(), choices, 0)? {
+        0 => Ok(vec![Message::Next]),
+        1 => within_step(
+            MultiSelect::new("Which?", all.iter().map(|at| label(*at)).collect())
+                .with_default(&chosen)
+                .raw_prompt()
+                .map(|picked| {
+                    vec![
+                        Message::Select(all.clone(), false),
+                        Message::Select(picked.into_iter().map(|option| option.index).collect(), true),
+                    ]
+                }),
+        ),
+        2 => within_step(pick("Peek at which?").map(|at| vec![Message::FocusTable(at)])),
+        3 => within_step(
+            pick("Rename which?").map(|at| vec![Message::FocusTable(at), Message::OpenForm(FormId::Table, "")]),
+        ),
+        _ => Ok(vec![Message::UseQuery(true)]),
+    }
+}
+
+/// SQL on one line, which is all that a prompt has.
+fn ask_sql(question: &str, sql: &str) -> Result<String, inquire::InquireError> {
+    let lines: Vec<&str> = sql.lines().map(str::trim).collect();
+    Text::new(question).with_initial_value(&show::printable(&lines.join(" "))).prompt()
+}
+
+fn ask_query(wizard: &Wizard) -> Asked {
+    wizard.query_text.lines().for_each(say);
+    show_rows(wizard);
+    let choices = [
+        "Copy this query's result",
+        "Edit it",
+        "Build one",
+        "Load one from a file",
+        "Name its table",
+        "Choose tables instead",
+    ];
+    Ok(vec![match choose(wizard.step.question(), choices.map(str::to_owned), 0)? {
+        0 => Message::Next,
+        1 => {
+            return within_step(
+                ask_sql("Query:", &wizard.query_text).map(|sql| vec![Message::SetQuery(sql), Message::CheckQuery]),
+            );
+        }
+        2 => Message::OpenForm(FormId::Builder, ""),
+        3 => Message::OpenForm(FormId::QueryFile, ""),
+        4 => Message::OpenForm(FormId::Table, ""),
+        _ => Message::UseQuery(false),
+    }])
+}
+
+fn ask_columns(wizard: &Wizard) -> Asked {
+    say(&format!("{}   {}", wizard.route(), wizard.size()));
+    let columns = wizard
+        .plan()
+        .iter()
+        .flat_map(|plan| &plan.columns)
+        .filter_map(|column| wizard.column_row(column))
+        .collect::<Vec<_>>();
+    let edit = |(at, row): (usize, &crate::wizard::ColumnRow)| {
+        let rules = format!("{} {}", if row.null == "no" { " NOT NULL" } else { "" }, row.key);
+        let label = format!(
+            "{} {} → {}  {}{rules}",
+            row.mark,
+            show::pad(&row.source, 18, false),
+            show::pad(&row.destination, 18, false),
+            row.type_label
+        );
+        (label, vec![Message::FocusColumn(at), Message::OpenForm(FormId::Column, "")])
+    };
+    let sql = wizard.plan().zip(wizard.destination()).and_then(|(plan, destination)| plan.create_sql(destination));
+    let mut choices: Vec<_> = [go_on()].into_iter().chain(columns.iter().enumerate().map(edit)).collect();
+    choices.push(("Change the table's name or mode".to_owned(), vec![Message::OpenForm(FormId::Table, "")]));
+    choices.push(("Add a constant column".to_owned(), vec![Message::AddColumn]));
+    choices.extend(sql.iter().map(|_| ("Edit the SQL that makes the table".to_owned(), Vec::new())));
+    choices.extend(other_tables(wizard));
+    match (menu(wizard.step.question(), choices)?, sql) {
+        (none, Some(sql)) if none.is_empty() => within_step(
+            ask_sql("SQL (empty for the generated one):", &sql).map(|sql| vec![Message::SetCreateSql(Some(sql))]),
+        ),
+        (messages, _) => Ok(messages),
+    }
+}
+
+/// Progress as whole lines, a few seconds apart.
+#[derive(Default)]
+pub struct RunProgress {
+    shown_at: Duration,
+}
+
+impl RunProgress {
+    pub fn show(&mut self, event: &Event) {
+        match event {
+            Event::Progress { progress, .. } if progress.elapsed > self.shown_at + Duration::from_secs(2) => {
+                self.shown_at = progress.elapsed;
+                say(&format!("  {progress}"));
+            }
+            Event::Ended { report, .. } if report.status == Status::Succeeded && !report.undone => {
+                self.shown_at = Duration::ZERO;
+                say(&format!("✓ {}", report.name));
+            }
+            _ => {}
+        }
+    }
+}

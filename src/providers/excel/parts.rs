@@ -1,0 +1,174 @@
+//! The parts of an xlsx file that list its sheets. A new workbook starts as an empty one, so that adding a sheet to a
+//! new and to an existing workbook is the same work.
+
+use std::io::{BufReader, Read, Seek, Write};
+
+use quick_xml::escape::escape;
+use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
+
+use super::xml::{DECLARATION, MAIN, Part, damaged};
+use crate::data::{Result, names};
+use crate::stream::{Input, InputReader};
+
+const TYPES: &str = "[Content_Types].xml";
+const BOOK: &str = "xl/workbook.xml";
+const LINKS: &str = "xl/_rels/workbook.xml.rels";
+const STYLES: &str = "xl/styles.xml";
+const CALCULATION_ORDER: &str = "xl/calcChain.xml";
+
+const PACKAGE: &str = "http://schemas.openxmlformats.org/package/2006";
+const RELATIONSHIPS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+const CONTENT: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml";
+
+pub struct Parts {
+    existing: Option<ZipArchive<BufReader<InputReader>>>,
+    types: Part,
+    book: Part,
+    links: Part,
+    pub styles: Part,
+    /// Entries of the existing file that are not copied, and those of new sheets.
+    superseded: Vec<String>,
+}
+
+fn links(kind: &str, target: &str) -> String {
+    let link = format!("<Relationship Id=\"rId1\" Type=\"{RELATIONSHIPS}/{kind}\" Target=\"{target}\"/>");
+    format!("{DECLARATION}<Relationships xmlns=\"{PACKAGE}/relationships\">{link}</Relationships>")
+}
+
+impl Parts {
+    pub fn empty() -> Self {
+        let types = format!(
+            "{DECLARATION}<Types xmlns=\"{PACKAGE}/content-types\">\
+             <Default Extension=\"rels\" ContentType=\"application/vnd.openxmlformats-package.relationships+xml\"/>\
+             <Default Extension=\"xml\" ContentType=\"application/xml\"/>\
+             <Override PartName=\"/{BOOK}\" ContentType=\"{CONTENT}.sheet.main+xml\"/>\
+             <Override PartName=\"/{STYLES}\" ContentType=\"{CONTENT}.styles+xml\"/></Types>"
+        );
+        let styles = format!(
+            "{DECLARATION}<styleSheet xmlns=\"{MAIN}\">\
+             <fonts count=\"1\"><font><sz val=\"11\"/><name val=\"Calibri\"/></font></fonts>\
+             <fills count=\"2\"><fill><patternFill patternType=\"none\"/></fill>\
+             <fill><patternFill patternType=\"gray125\"/></fill></fills>\
+             <borders count=\"1\"><border><left/><right/><top/><bottom/><diagonal/></border></borders>\
+             <cellStyleXfs count=\"1\"><xf numFmtId=\"0\" fontId=\"0\" fillId=\"0\" borderId=\"0\"/></cellStyleXfs>\
+             <cellXfs count=\"1\"><xf numFmtId=\"0\" fontId=\"0\" fillId=\"0\" borderId=\"0\" xfId=\"0\"/></cellXfs>\
+             <cellStyles count=\"1\"><cellStyle name=\"Normal\" xfId=\"0\" builtinId=\"0\"/></cellStyles></styleSheet>"
+        );
+        let book = format!(
+            "{DECLARATION}<workbook xmlns=\"{MAIN}\"><bookViews><workbookView/></bookViews><sheets/></workbook>"
+        );
+        let links = Part(links("styles", "styles.xml"));
+        Self {
+            existing: None,
+            types: Part(types),
+            book: Part(book),
+            links,
+            styles: Part(styles),
+            superseded: Vec::new(),
+        }
+    }
+
+    pub fn of(input: &Input) -> Result<Self> {
+        let mut archive =
+            ZipArchive::new(BufReader::new(input.raw())).map_err(|_| damaged("it is not an xlsx file"))?;
+        let mut part = |name: &str| {
+            let mut text = String::new();
+            archive
+                .by_name(name)
+                .map_err(|_| damaged(format!("it has no {name}")))?
+                .read_to_string(&mut text)
+                .map_err(damaged)?;
+            Ok(Part(text.trim_start_matches('\u{feff}').to_owned()))
+        };
+        let (types, book, links, styles): (Result<Part>, _, _, _) =
+            (part(TYPES), part(BOOK)?, part(LINKS)?, part(STYLES)?);
+        if !book.0.contains(MAIN) {
+            return Err(damaged("it is in the Strict Open XML format"));
+        }
+        Ok(Self { existing: Some(archive), types: types?, book, links, styles, superseded: Vec::new() })
+    }
+
+    pub fn is_1904(&self) -> Result<bool> {
+        Ok(self.book.find("workbookPr")?.is_some_and(|(found, _)| matches!(found.attribute("date1904"), "1" | "true")))
+    }
+
+    /// The entry that holds a sheet. Excel ignores the case of sheet names.
+    pub fn entry_of(&self, name: &str) -> Result<Option<String>> {
+        let sheets = self.book.children("sheets")?;
+        let Some(sheet) = sheets.iter().find(|sheet| sheet.attribute("name").to_lowercase() == name.to_lowercase())
+        else {
+            return Ok(None);
+        };
+        let links = self.links.children("Relationships")?;
+        let link = links.iter().find(|link| link.attribute("Id") == sheet.attribute("id"));
+        let target = link.ok_or_else(|| damaged(format!("its sheet {name} is missing")))?.attribute("Target");
+        Ok(Some(target.strip_prefix('/').map_or_else(|| format!("xl/{target}"), str::to_owned)))
+    }
+
+    /// The entry to write a sheet to. A sheet that is there keeps its place, so formulas that name it still work.
+    pub fn claim(&mut self, name: &str) -> Result<String> {
+        let entry = match self.entry_of(name)? {
+            Some(entry) => {
+                let (folder, file) = entry.rsplit_once('/').unwrap_or(("", &entry));
+                self.superseded.extend([format!("{folder}/_rels/{file}.rels"), CALCULATION_ORDER.to_owned()]);
+                self.types.remove("Types", |known| known.attribute("PartName").ends_with(CALCULATION_ORDER))?;
+                self.links.remove("Relationships", |link| link.attribute("Type").ends_with("/calcChain"))?;
+                self.recalculate_on_opening()?;
+                entry
+            }
+            None => self.add(name)?,
+        };
+        self.superseded.push(entry.clone());
+        Ok(entry)
+    }
+
+    /// Formulas on other sheets hold results computed from the rows that are going.
+    fn recalculate_on_opening(&mut self) -> Result<()> {
+        if let Some((settings, _)) =
+            self.book.find("calcPr")?.filter(|(found, _)| found.attribute("fullCalcOnLoad").is_empty())
+        {
+            let end = self.book.0[..settings.content_start].trim_end_matches(['/', '>']).len();
+            self.book.0.insert_str(end, " fullCalcOnLoad=\"1\"");
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, name: &str) -> Result<String> {
+        let sheets = self.book.children("sheets")?;
+        let number =
+            sheets.iter().filter_map(|sheet| sheet.attribute("sheetId").parse::<u32>().ok()).max().unwrap_or(0) + 1;
+        let id = names::unused(&format!("sheet{number}"), |id| {
+            self.links.0.contains(&format!("{id}.xml")) || self.links.0.contains(&format!("\"{id}\""))
+        });
+        let entry = format!("xl/worksheets/{id}.xml");
+        let spaces = format!("xmlns=\"{MAIN}\" xmlns:r=\"{RELATIONSHIPS}\"");
+        self.book.intern(
+            "sheets",
+            &format!("<sheet {spaces} name=\"{}\" sheetId=\"{number}\" r:id=\"{id}\"/>", escape(name)),
+        )?;
+        let link =
+            format!("<Relationship Id=\"{id}\" Type=\"{RELATIONSHIPS}/worksheet\" Target=\"worksheets/{id}.xml\"/>");
+        self.links.intern("Relationships", &link)?;
+        self.types
+            .intern("Types", &format!("<Override PartName=\"/{entry}\" ContentType=\"{CONTENT}.worksheet+xml\"/>"))?;
+        Ok(entry)
+    }
+
+    /// Writes everything but the claimed sheets. What was not touched is copied byte for byte.
+    pub fn write(&mut self, zip: &mut ZipWriter<impl Write + Seek>) -> zip::result::ZipResult<()> {
+        let root = Part(links("officeDocument", BOOK));
+        let mut edited = vec![(TYPES, &self.types), (BOOK, &self.book), (LINKS, &self.links), (STYLES, &self.styles)];
+        edited.extend(self.existing.is_none().then_some(("_rels/.rels", &root)));
+        for (name, part) in &edited {
+            zip.start_file(name, SimpleFileOptions::default())?;
+            zip.write_all(part.0.as_bytes())?;
+        }
+        let Some(archive) = &mut self.existing else { return Ok(()) };
+        let replaced = edited.iter().map(|(name, _)| *name).chain(self.superseded.iter().map(String::as_str));
+        let replaced: Vec<usize> = replaced.filter_map(|name| archive.index_for_name(name)).collect();
+        (0..archive.len())
+            .filter(|index| !replaced.contains(index))
+            .try_for_each(|index| zip.raw_copy_file(archive.by_index_raw(index)?))
+    }
+}

@@ -1,0 +1,129 @@
+//! One way to walk the cells of a sheet, whichever of the four formats the workbook has.
+
+use std::fmt::Display;
+use std::io::BufReader;
+
+use calamine::{Data, DataRef, Dimensions, Ods, Reader, SheetType, Sheets, Xls, Xlsb, Xlsx};
+
+use super::cells::{self, Look};
+use crate::connect::Flow;
+use crate::data::{Problem, Result, Value};
+use crate::stream::{Input, InputReader};
+
+pub const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+pub const COMPOUND_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
+
+pub struct Cell<'a> {
+    pub row: u32,
+    pub column: u32,
+    pub value: Value<'a>,
+    /// It holds an error such as #N/A, which `value` spells.
+    pub is_error: bool,
+    /// The area that the sheet says it uses. It may be absent or wrong.
+    pub stated_area: Dimensions,
+}
+
+pub struct Workbook {
+    sheets: Sheets<BufReader<InputReader>>,
+    is_1904: bool,
+}
+
+pub fn unreadable(error: impl Display) -> Problem {
+    let text = error.to_string();
+    if text.contains("password") {
+        return Problem::source("the workbook is protected by a password").fix("Save a copy without one.");
+    }
+    Problem::source(format!("the workbook cannot be read: {text}"))
+}
+
+impl Workbook {
+    pub fn open(input: &Input) -> Result<Self> {
+        let (magic, reader) = (input.magic(), || BufReader::with_capacity(64 << 10, input.raw()));
+        let sheets = if magic.starts_with(COMPOUND_MAGIC) {
+            // An encrypted xlsx comes in the same container as xls, and only its own reader says so.
+            Xls::new(reader()).map(Sheets::Xls).map_err(|error| match Xlsx::new(reader()) {
+                Err(locked @ calamine::XlsxError::Password) => unreadable(locked),
+                _ => unreadable(error),
+            })?
+        } else if magic.starts_with(ZIP_MAGIC) {
+            let archive = zip::ZipArchive::new(reader()).map_err(unreadable)?;
+            match (archive.index_for_name("content.xml"), archive.index_for_name("xl/workbook.bin")) {
+                (Some(_), _) => Sheets::Ods(Ods::new(reader()).map_err(unreadable)?),
+                (_, Some(_)) => Sheets::Xlsb(Xlsb::new(reader()).map_err(unreadable)?),
+                _ => Sheets::Xlsx(Xlsx::new(reader()).map_err(unreadable)?),
+            }
+        } else {
+            return Err(
+                Problem::source("this is not a workbook").fix("If it is text under a workbook's name, set format=csv.")
+            );
+        };
+        let is_1904 = match &sheets {
+            Sheets::Xls(book) => book.has_1904_epoch(),
+            Sheets::Xlsx(book) => book.has_1904_epoch(),
+            Sheets::Xlsb(book) => book.has_1904_epoch(),
+            Sheets::Ods(_) => false,
+        };
+        Ok(Self { sheets, is_1904 })
+    }
+
+    pub fn sheet_names(&self) -> impl Iterator<Item = &String> {
+        self.sheets.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).map(|sheet| &sheet.name)
+    }
+
+    /// Visits the cells that hold something, row by row.
+    pub fn walk(&mut self, sheet: &str, mut visit: impl FnMut(Cell) -> Result<Flow>) -> Result<()> {
+        let (is_1904, plain, mut scratch) = (self.is_1904, Look::default(), String::new());
+        let mut stops = |(row, column), data: &DataRef, look: &Look, stated_area| -> Result<bool> {
+            let value = cells::value(data, look, is_1904, &mut scratch);
+            let is_error = matches!(data, DataRef::Error(_));
+            Ok(!value.is_null() && visit(Cell { row, column, value, is_error, stated_area })?.is_break())
+        };
+        match &mut self.sheets {
+            Sheets::Xlsx(book) => {
+                let mut reader = book.worksheet_cells_reader(sheet).map_err(unreadable)?;
+                let look =
+                    |style: &calamine::Style| style.number_format.as_ref().map(|format| Look::of(&format.format_code));
+                let looks: Vec<Look> = reader.styles().iter().map(|style| look(style).unwrap_or_default()).collect();
+                while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(unreadable)?
+                    && !stops(
+                        cell.get_position(),
+                        cell.get_value(),
+                        looks.get(style).unwrap_or(&plain),
+                        reader.dimensions(),
+                    )?
+                {}
+            }
+            Sheets::Xlsb(book) => {
+                let mut reader = book.worksheet_cells_reader(sheet).map_err(unreadable)?;
+                while let Some(cell) = reader.next_cell().map_err(unreadable)?
+                    && !stops(cell.get_position(), cell.get_value(), &plain, reader.dimensions())?
+                {}
+            }
+            whole => {
+                let range = whole.worksheet_range(sheet).map_err(unreadable)?;
+                let area = Dimensions::new(range.start().unwrap_or_default(), range.end().unwrap_or_default());
+                for (row, column, data) in range.used_cells() {
+                    if stops((area.start.0 + row as u32, area.start.1 + column as u32), &borrowed(data), &plain, area)?
+                    {
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn borrowed(data: &Data) -> DataRef<'_> {
+    match data {
+        Data::Int(number) => DataRef::Int(*number),
+        Data::Float(number) => DataRef::Float(*number),
+        Data::String(text) => DataRef::SharedString(text),
+        Data::Bool(flag) => DataRef::Bool(*flag),
+        Data::DateTime(serial) => DataRef::DateTime(*serial),
+        Data::DateTimeIso(text) => DataRef::DateTimeIso(text.clone()),
+        Data::DurationIso(text) => DataRef::DurationIso(text.clone()),
+        Data::Error(error) => DataRef::Error(error.clone()),
+        Data::Empty => DataRef::Empty,
+    }
+}

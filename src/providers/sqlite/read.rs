@@ -1,0 +1,195 @@
+use std::sync::{Arc, Mutex};
+
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, Statement};
+
+use super::errors::reading;
+use super::types::{self, SqliteDialect};
+use super::{catalog, watch, write};
+use crate::catalog::{Table, TableEntry};
+use crate::connect::{Deliver, Depth, Description, Flow, ReadSummary, Rows, Selection, Source};
+use crate::data::{Batch, Cancel, Column, DataType, Decimal, Problem, Result, Value, names};
+use crate::sql::Dialect;
+
+pub struct SqliteSource {
+    pub connection: Connection,
+    /// All numbers here are decimals, so noise in the last digits of a computed double is not data.
+    pub decimals_only: bool,
+}
+
+impl SqliteSource {
+    pub fn new(connection: Connection) -> Self {
+        Self { connection, decimals_only: false }
+    }
+
+    fn prepare(&self, rows: &Rows) -> Result<Statement<'_>> {
+        let (sql, parameters) = match rows {
+            Rows::Table(name) => (&format!("SELECT * FROM {}", SqliteDialect.quote(name)), &Vec::new()),
+            Rows::Query { sql, parameters } => (sql, parameters),
+        };
+        let mut statement = self.connection.prepare(sql).map_err(reading)?;
+        if statement.column_count() == 0 || !statement.readonly() {
+            return Err(
+                Problem::source("a query must return rows and change nothing").fix("Start it with SELECT or WITH.")
+            );
+        }
+        if write::bind_parameters(&mut statement, parameters)? < parameters.len() {
+            return Err(Problem::usage("the query has fewer ? than it has parameters"));
+        }
+        Ok(statement)
+    }
+
+    /// An upper bound on a table's rows that costs two index look-ups.
+    fn estimate(&self, rows: &Rows) -> Option<f64> {
+        let Rows::Table(name) = rows else { return None };
+        let table = SqliteDialect.quote(name);
+        let sql = format!("SELECT 1.0 + (SELECT max(_rowid_) FROM {table}) - (SELECT min(_rowid_) FROM {table})");
+        self.connection.query_row(&sql, [], |row| row.get(0)).ok()
+    }
+
+    pub fn stream(&self, selection: &Selection, cancel: &Cancel, deliver: Deliver) -> Result<ReadSummary> {
+        let estimate = self.estimate(&selection.rows);
+        let mut statement = self.prepare(&selection.rows)?;
+        let columns = result_columns(&statement);
+        let readings: Vec<Reading> = columns.iter().map(|column| Reading::of(column, self.decimals_only)).collect();
+        let mut batch = Batch::default();
+        batch.reset(columns.len(), "row");
+        let first = selection.restart.map_or(1, |origin| origin.position);
+        let (mut rows, mut number) = (statement.raw_query(), 0);
+        while let Some(row) = rows.next().map_err(reading)? {
+            number += 1;
+            if number < first {
+                continue;
+            }
+            for (index, reading) in readings.iter().enumerate() {
+                let Some(value) = reading.value(row.get_ref_unwrap(index)) else {
+                    let problem = Problem::source("the text is not valid UTF-8").in_column(&columns[index].name);
+                    return Err(problem
+                        .at(format!("row {number}"))
+                        .fix("Select it with CAST(… AS BLOB) to copy its bytes."));
+                };
+                batch.push(index, value);
+            }
+            batch.end_row(number);
+            if batch.is_full() {
+                cancel.check()?;
+                batch.progress = estimate.map(|total| number as f64 / total);
+                if deliver(&mut batch)? == Flow::Break(()) {
+                    return Ok(ReadSummary::default());
+                }
+                batch.reset(columns.len(), "row");
+            }
+        }
+        if batch.rows() > 0 {
+            let _ = deliver(&mut batch)?;
+        }
+        Ok(ReadSummary::default())
+    }
+}
+
+fn result_columns(statement: &Statement) -> Vec<Column> {
+    let column = |found: rusqlite::Column| {
+        let column = catalog::column(found.name().to_owned(), found.decl_type().unwrap_or_default().to_owned());
+        Column { native: found.decl_type().and(column.native), ..column }
+    };
+    statement.columns().map(column).collect()
+}
+
+/// What a stored value stands for, given its column's declared type. One that does not fit is passed on as it is.
+#[derive(Clone, Copy)]
+enum Reading {
+    AsStored,
+    Boolean,
+    Decimal { scale: u8 },
+    LongDecimal,
+    Computed,
+}
+
+impl Reading {
+    fn of(column: &Column, decimals_only: bool) -> Self {
+        match (column.data_type, &column.native) {
+            (_, None) if decimals_only => Self::Computed,
+            (_, Some(native)) if types::is_long_decimal(native) => Self::LongDecimal,
+            (DataType::Decimal { scale, .. }, _) => Self::Decimal { scale },
+            (DataType::Boolean, _) => Self::Boolean,
+            _ => Self::AsStored,
+        }
+    }
+
+    #[inline(always)]
+    fn value(self, stored: ValueRef<'_>) -> Option<Value<'_>> {
+        Some(match stored {
+            ValueRef::Null => Value::Null,
+            ValueRef::Integer(number) => match self {
+                Self::Boolean if matches!(number, 0 | 1) => Value::Boolean(number == 1),
+                Self::Decimal { scale } => {
+                    Decimal::from(number).rescale(scale).map_or(Value::Integer(number), Value::Decimal)
+                }
+                _ => Value::Integer(number),
+            },
+            ValueRef::Real(number) => match self {
+                Self::Decimal { scale } => Decimal::from_float_at(number, scale),
+                Self::Computed => {
+                    Decimal::from_float_arithmetic(number).filter(|short| short.fits(Decimal::FLOAT_DIGITS - 1))
+                }
+                _ => None,
+            }
+            .map_or(Value::Float(number), Value::Decimal),
+            ValueRef::Text(bytes) => {
+                let text = std::str::from_utf8(bytes).ok()?;
+                let long = if matches!(self, Self::LongDecimal) { Decimal::parse(text) } else { None };
+                long.map_or(Value::Text(text), Value::Decimal)
+            }
+            ValueRef::Blob(bytes) => Value::Binary(bytes),
+        })
+    }
+}
+
+impl Source for SqliteSource {
+    fn tables(&mut self) -> Result<Vec<TableEntry>> {
+        catalog::tables(&self.connection).map_err(reading)
+    }
+
+    fn describe(&mut self, selection: &Selection, _: Depth, _: &Cancel) -> Result<Description> {
+        let mut columns = result_columns(&self.prepare(&selection.rows)?);
+        if let Rows::Table(name) = &selection.rows
+            && let Some(table) = catalog::describe(&self.connection, name).map_err(reading)?
+        {
+            return Ok(Description { table, ..Description::default() });
+        }
+        let (names, notes) = names::distinct(&columns.iter().map(|column| column.name.clone()).collect::<Vec<_>>());
+        columns.iter_mut().zip(names).for_each(|(column, name)| column.name = name);
+        let table = Table { name: selection.rows.name().to_owned(), columns, ..Table::default() };
+        Ok(Description { table, notes, ..Description::default() })
+    }
+
+    fn read(&mut self, selection: &Selection, cancel: &Cancel, deliver: Deliver) -> Result<ReadSummary> {
+        watch(&mut self.connection, cancel).map_err(reading)?;
+        self.stream(selection, cancel, deliver)
+    }
+
+    fn count(&mut self, selection: &Selection, cancel: &Cancel) -> Result<u64> {
+        watch(&mut self.connection, cancel).map_err(reading)?;
+        let sql = match &selection.rows {
+            Rows::Table(name) => format!("SELECT count(*) FROM {}", SqliteDialect.quote(name)),
+            Rows::Query { sql, .. } => format!("SELECT count(*) FROM ({}\n)", sql.trim_end().trim_end_matches(';')),
+        };
+        self.connection.query_row(&sql, [], |row| row.get::<_, i64>(0)).map(i64::unsigned_abs).map_err(reading)
+    }
+
+    fn tables_behind(&mut self, rows: &Rows) -> Result<Vec<String>> {
+        let tables = Arc::new(Mutex::new(Vec::new()));
+        let seen = Arc::clone(&tables);
+        let note = move |context: AuthContext| {
+            if let (AuthAction::Read { table_name, .. }, Ok(mut seen)) = (context.action, seen.lock()) {
+                seen.push(table_name.to_owned());
+            }
+            Authorization::Allow
+        };
+        self.connection.authorizer(Some(note)).map_err(reading)?;
+        let prepared = self.prepare(rows).map(drop);
+        self.connection.authorizer(None::<fn(AuthContext) -> Authorization>).map_err(reading)?;
+        prepared.map(|()| tables.lock().map(|tables| tables.clone()).unwrap_or_default())
+    }
+}

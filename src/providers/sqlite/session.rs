@@ -1,0 +1,166 @@
+use std::path::Path;
+
+use rusqlite::config::DbConfig;
+use rusqlite::fallible_iterator::FallibleIterator;
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+use rusqlite::{Connection, OpenFlags};
+
+use super::errors::writing;
+use super::foreign_keys::ForeignKeys;
+use super::read::SqliteSource;
+use super::types::{self, SqliteDialect};
+use super::write::{SqliteWriter, bind_parameters};
+use super::{catalog, connect, exact, watch};
+use crate::catalog::Table;
+use crate::connect::{Deliver, ReadSummary, Savepoint, Selection, Session, Source, Target, Writer};
+use crate::data::{Cancel, DataType, OwnedValue, Problem, Result};
+use crate::sql::{Dialect, ddl};
+use crate::stream::{Location, Output};
+
+pub struct SqliteSession {
+    // Declared before `new_file`, so that the connection closes before the file is removed.
+    source: SqliteSource,
+    /// A database that does not exist yet is built under another name.
+    new_file: Option<Output>,
+    foreign_keys: ForeignKeys,
+    is_scratch: bool,
+}
+
+impl SqliteSession {
+    pub fn begin(path: &Path, cancel: &Cancel) -> Result<Self> {
+        Output::check(path)?;
+        let new_file = if path.exists() { None } else { Some(Output::create(&Location::File(path.to_owned()))?) };
+        let staged = new_file.as_ref().and_then(Output::staged).map(|file| file.path());
+        let open = || {
+            let mut connection = connect(staged.unwrap_or(path), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+            if staged.is_some() {
+                // Nobody sees this file until it has been synced and renamed, so it needs no journal on disk.
+                connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
+            }
+            connection.execute_batch("PRAGMA foreign_keys = OFF; BEGIN IMMEDIATE")?;
+            watch(&mut connection, cancel).map(|()| connection)
+        };
+        let source = SqliteSource::new(open().map_err(writing)?);
+        Ok(Self { source, new_file, foreign_keys: ForeignKeys::default(), is_scratch: false })
+    }
+
+    /// An empty name gives a private database that spills to an unlinked file.
+    pub fn scratch() -> Result<Self> {
+        let connection = Connection::open("").map_err(writing)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false).map_err(writing)?;
+        exact::install(&connection).and_then(|()| connection.execute_batch("BEGIN")).map_err(writing)?;
+        let source = SqliteSource { connection, decimals_only: true };
+        Ok(Self { source, new_file: None, foreign_keys: ForeignKeys::default(), is_scratch: true })
+    }
+
+    fn run(&self, sql: &str) -> Result<()> {
+        self.source.connection.execute_batch(sql).map_err(writing)
+    }
+
+    fn prepare_to_change(&mut self, table: &str) -> Result<Table> {
+        self.foreign_keys.watch(&self.source.connection, table)?;
+        self.describe(table)?.ok_or_else(|| Problem::destination(format!("there is no table called {table}")))
+    }
+
+    fn run_script(&self, sql: &str, mut parameters: &[OwnedValue]) -> Result<()> {
+        let mut statements = rusqlite::Batch::new(&self.source.connection, sql);
+        while let Some(mut statement) = statements.next().map_err(writing)? {
+            parameters = &parameters[bind_parameters(&mut statement, parameters)?..];
+            let mut rows = statement.raw_query();
+            while rows.next().map_err(writing)?.is_some() {}
+        }
+        if parameters.is_empty() { Ok(()) } else { Err(Problem::usage("the SQL has fewer ? than it has parameters")) }
+    }
+}
+
+impl Session for SqliteSession {
+    fn describe(&mut self, table: &str) -> Result<Option<Table>> {
+        catalog::describe(&self.source.connection, table).map_err(writing)
+    }
+
+    fn create(&mut self, table: &Table) -> Result<()> {
+        let mut table = table.clone();
+        for column in table.columns.iter_mut().filter(|_| self.is_scratch) {
+            let native = SqliteDialect.native_type(column.data_type);
+            column.native = types::is_long_decimal(&native).then(|| format!("{native} COLLATE {}", exact::COLLATION));
+            self.source.decimals_only &= column.data_type != DataType::Float;
+        }
+        self.run(&ddl::create_table(&SqliteDialect, &table))
+    }
+
+    fn drop_table(&mut self, table: &str) -> Result<()> {
+        self.prepare_to_change(table)?;
+        self.run(&format!("DROP TABLE {}", SqliteDialect.quote(table)))
+    }
+
+    /// Like TRUNCATE elsewhere it fires no triggers, which could delete from other tables.
+    fn empty(&mut self, table: &str) -> Result<()> {
+        self.prepare_to_change(table)?;
+        let triggers =
+            |on| self.source.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, on).map_err(writing);
+        triggers(false)?;
+        let emptied = self.run(&format!("DELETE FROM {}", SqliteDialect.quote(table)));
+        triggers(true).and(emptied)
+    }
+
+    fn writer(&mut self, target: &Target) -> Result<Box<dyn Writer + '_>> {
+        let table = self.prepare_to_change(&target.table)?;
+        Ok(Box::new(SqliteWriter::new(&self.source.connection, &table, target)?))
+    }
+
+    fn execute(&mut self, sql: &str, parameters: &[OwnedValue]) -> Result<u64> {
+        let no_transactions = |context: AuthContext| match context.action {
+            AuthAction::Transaction { .. } => Authorization::Deny,
+            _ => Authorization::Allow,
+        };
+        let before = self.source.connection.total_changes();
+        self.source.connection.authorizer(Some(no_transactions)).map_err(writing)?;
+        let ran = self.run_script(sql, parameters);
+        self.source.connection.authorizer(None::<fn(AuthContext) -> Authorization>).map_err(writing)?;
+        match ran {
+            Err(problem) if problem.message == "not authorized" => {
+                Err(Problem::usage("the SQL begins or ends a transaction, which the package does itself")
+                    .fix("Remove BEGIN, COMMIT and ROLLBACK; use transaction = \"join\" to group steps."))
+            }
+            other => other.map(|()| self.source.connection.total_changes() - before),
+        }
+    }
+
+    fn savepoint(&mut self, action: Savepoint) -> Result<()> {
+        self.run(match action {
+            Savepoint::Set => "SAVEPOINT step",
+            Savepoint::Release => "RELEASE step",
+            Savepoint::Undo => "ROLLBACK TO step; RELEASE step",
+        })
+    }
+
+    fn as_source(&mut self) -> Option<&mut dyn Source> {
+        Some(&mut self.source)
+    }
+
+    fn copy_within(&mut self, from: &Selection, to: &Target, cancel: &Cancel, prepare: Deliver) -> Result<ReadSummary> {
+        let table = self.prepare_to_change(&to.table)?;
+        let mut writer = Box::new(SqliteWriter::new(&self.source.connection, &table, to)?);
+        let summary = self.source.stream(from, cancel, &mut |batch| {
+            let flow = prepare(batch)?;
+            writer.write(batch).map(|()| flow)
+        })?;
+        writer.finish().map(|()| summary)
+    }
+
+    fn stage(&mut self) -> Result<()> {
+        self.foreign_keys.check(&self.source.connection)?;
+        if self.new_file.is_some() {
+            self.run("COMMIT")?;
+        }
+        self.new_file.as_mut().map_or(Ok(()), Output::sync)
+    }
+
+    fn publish(self: Box<Self>) -> Result<()> {
+        let Some(new_file) = self.new_file else {
+            return self.source.connection.execute_batch("COMMIT").map_err(writing);
+        };
+        drop(self.source);
+        new_file.publish()
+    }
+}

@@ -1,0 +1,54 @@
+//! Delimited text: CSV, TSV and the like, plain or gzip, in files or on the standard streams.
+
+mod detect;
+mod options;
+mod read;
+mod spell;
+mod split;
+mod write;
+
+use crate::connect::{Capabilities, Endpoint, Mode, Provider, ProviderInfo, Session, Source};
+use crate::data::{Cancel, Result};
+use crate::stream::Location;
+
+pub struct Text;
+
+const EXTENSIONS: &[&str] = &["csv", "tsv", "txt", "tab", "psv"];
+
+static INFO: ProviderInfo = ProviderInfo {
+    id: "text",
+    title: "Delimited text",
+    table_noun: "file",
+    extensions: EXTENSIONS,
+    written_extensions: EXTENSIONS,
+    schemes: &[],
+    magic: &[],
+    capabilities: Capabilities {
+        many_tables: false,
+        typed: false,
+        modes: &[Mode::Create, Mode::Append, Mode::Truncate, Mode::Replace],
+        single_writer: false,
+        fallback: true,
+    },
+    connect_options: &[],
+    read_options: options::READ,
+    write_options: options::WRITE,
+};
+
+impl Provider for Text {
+    fn info(&self) -> &'static ProviderInfo {
+        &INFO
+    }
+
+    fn implied(&self, location: &Location, key: &str) -> Option<&'static str> {
+        options::delimiter_of(&location.extension()?).filter(|_| key == options::DELIMITER.key)
+    }
+
+    fn open(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Source>> {
+        Ok(Box::new(read::TextSource::open(endpoint, cancel)?))
+    }
+
+    fn begin(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Session>> {
+        Ok(Box::new(write::TextSession::begin(endpoint, cancel)))
+    }
+}

@@ -1,0 +1,206 @@
+use std::io::{self, Write};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use super::detect::Format;
+use super::options::{DELIMITER, ENCODING, LINE_END, named_delimiter};
+use super::read::TextSource;
+use super::spell::Spelling;
+use crate::catalog::Table;
+use crate::connect::options::HEADER;
+use crate::connect::{Depth, Endpoint, Options, Session, Target, Writer};
+use crate::data::{Batch, Cancel, Kind, Problem, Result, Value, show};
+use crate::stream::{Charset, Output, TextStream};
+
+fn unwritable(error: io::Error) -> Problem {
+    Problem::io(Kind::Destination, &error)
+}
+
+enum Sink {
+    Plain(Output),
+    Gzip(Box<GzEncoder<Output>>),
+}
+
+/// A file being written: its columns, its spelling and where the bytes go.
+struct Open {
+    table: Table,
+    spelling: Spelling,
+    sink: Sink,
+}
+
+pub struct TextSession {
+    endpoint: Endpoint,
+    cancel: Cancel,
+    /// The file that is there now counts, until it is dropped.
+    keeps_file: bool,
+    open: Option<Open>,
+    staged: Option<Output>,
+}
+
+impl TextSession {
+    pub fn begin(endpoint: &Endpoint, cancel: &Cancel) -> Self {
+        let keeps_file = endpoint.location.has_content();
+        Self { endpoint: endpoint.clone(), cancel: cancel.clone(), keeps_file, open: None, staged: None }
+    }
+
+    fn existing(&self, depth: Depth) -> Result<(TextSource, Format)> {
+        let source = TextSource::open(&self.endpoint, &self.cancel)?;
+        let format =
+            source.format(&self.endpoint.options, depth, &self.cancel).map_err(|p| p.as_kind(Kind::Destination))?;
+        Ok((source, format))
+    }
+
+    /// The options that continue the file that is there in its own style.
+    fn continuing(&self, format: &Format) -> Options {
+        Options::from_iter([(LINE_END.key, format.line_end)]).with(&format.options)
+    }
+
+    fn start(&mut self, table: Table, options: &Options, output: Output) -> Result<&mut Open> {
+        let sink = if self.endpoint.location.is_gzip_named() {
+            Sink::Gzip(Box::new(GzEncoder::new(output, Compression::new(3))))
+        } else {
+            Sink::Plain(output)
+        };
+        Ok(self.open.insert(Open { table, spelling: Spelling::new(options)?, sink }))
+    }
+
+    fn start_afresh(&mut self, table: Table, options: &Options) -> Result<()> {
+        let open = self.start(table, options, Output::create(&self.endpoint.location)?)?;
+        let mut text = Vec::new();
+        if open.spelling.charset.needs_byte_order_mark() {
+            text.extend_from_slice("\u{feff}".as_bytes());
+        }
+        if options.flag(&HEADER) {
+            open.spelling.row(open.table.column_names().map(Value::Text), &mut text);
+        }
+        if open.put(&text)? {
+            return Ok(());
+        }
+        Err(open.spelling.lacks("a column's name"))
+    }
+
+    fn start_after_existing(&mut self) -> Result<()> {
+        let (source, format) = self.existing(Depth::Whole)?;
+        let mut stream = TextStream::new(&source.input, Charset::named(format.options.text(&ENCODING))?);
+        let (mut text, mut ends_line) = (String::new(), true);
+        while !stream.ended() {
+            self.cancel.check()?;
+            text.clear();
+            stream.append(&mut text, Batch::MAX_BYTES).map_err(|problem| problem.as_kind(Kind::Destination))?;
+            ends_line = text.chars().next_back().map_or(ends_line, |last| matches!(last, '\n' | '\r'));
+        }
+        let mut output = Output::create(&self.endpoint.location)?;
+        output.keep_existing().map_err(unwritable)?;
+        let options = self.continuing(&format);
+        let open = self.start(format.description.table, &options, output)?;
+        open.put(if ends_line { b"" } else { open.spelling.line_end }).map(drop)
+    }
+}
+
+impl Session for TextSession {
+    fn describe(&mut self, _table: &str) -> Result<Option<Table>> {
+        Ok(match &self.open {
+            Some(open) => Some(open.table.clone()),
+            // A file that cannot be read as a table is still there, to be refused or replaced.
+            None if self.keeps_file => {
+                Some(self.existing(Depth::Head).map(|(_, f)| f.description.table).unwrap_or_default())
+            }
+            None => None,
+        })
+    }
+
+    fn create(&mut self, table: &Table) -> Result<()> {
+        let named: Options =
+            named_delimiter(&self.endpoint).map(|delimiter| (DELIMITER.key, delimiter)).into_iter().collect();
+        self.start_afresh(table.clone(), &named.with(&self.endpoint.options))
+    }
+
+    fn drop_table(&mut self, _table: &str) -> Result<()> {
+        (self.keeps_file, self.open) = (false, None);
+        Ok(())
+    }
+
+    fn empty(&mut self, _table: &str) -> Result<()> {
+        if let Some(open) = self.open.take() {
+            return self.create(&open.table);
+        }
+        let (_, format) = self.existing(Depth::Whole)?;
+        let options = self.continuing(&format);
+        self.start_afresh(format.description.table, &options)
+    }
+
+    fn writer(&mut self, target: &Target) -> Result<Box<dyn Writer + '_>> {
+        if self.open.is_none() {
+            self.start_after_existing()?;
+        }
+        let open = self.open.as_mut().expect("the file was just opened");
+        let sources = open.table.column_names().map(|name| target.columns.iter().position(|c| c == name)).collect();
+        Ok(Box::new(TextWriter { open, sources, text: Vec::new() }))
+    }
+
+    fn stage(&mut self) -> Result<()> {
+        let Some(open) = self.open.take() else { return Ok(()) };
+        let output = match open.sink {
+            Sink::Plain(output) => output,
+            Sink::Gzip(encoder) => encoder.finish().map_err(unwritable)?,
+        };
+        self.staged.insert(output).sync()
+    }
+
+    fn publish(self: Box<Self>) -> Result<()> {
+        self.staged.map_or(Ok(()), Output::publish)
+    }
+}
+
+impl Open {
+    /// Writes UTF-8 text in the file's encoding. Returns false, writing nothing, if the encoding lacks a character.
+    fn put(&mut self, text: &[u8]) -> Result<bool> {
+        let mut encoded = Vec::new();
+        let bytes = match self.spelling.charset {
+            charset if charset == Charset::UTF_8 => text,
+            charset if charset.encode(&String::from_utf8_lossy(text), &mut encoded) => &encoded,
+            _ => return Ok(false),
+        };
+        let written = match &mut self.sink {
+            Sink::Plain(output) => output.write_all(bytes),
+            Sink::Gzip(encoder) => encoder.write_all(bytes),
+        };
+        written.map(|()| true).map_err(unwritable)
+    }
+}
+
+struct TextWriter<'a> {
+    open: &'a mut Open,
+    /// For each of the file's columns, the batch's column that fills it.
+    sources: Vec<Option<usize>>,
+    text: Vec<u8>,
+}
+
+impl Writer for TextWriter<'_> {
+    fn write(&mut self, batch: &Batch) -> Result<()> {
+        self.text.clear();
+        let values =
+            |row| self.sources.iter().map(move |source| source.map_or(Value::Null, |column| batch.get(row, column)));
+        (0..batch.rows()).for_each(|row| self.open.spelling.row(values(row), &mut self.text));
+        if self.open.put(&self.text)? {
+            return Ok(());
+        }
+        let spelling = &self.open.spelling;
+        for row in 0..batch.rows() {
+            for (value, name) in values(row).zip(self.open.table.column_names()) {
+                if !spelling.charset.encode(&value.to_string(), &mut Vec::new()) {
+                    return Err(spelling
+                        .lacks(&show::quoted(&value.to_string()))
+                        .at(batch.position_of(row))
+                        .in_column(name));
+                }
+            }
+        }
+        Err(spelling.lacks("the delimiter or the NULL text"))
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+//! Character encodings: their names, the guess, and writing in them.
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use oem_cp::code_table::{DECODING_TABLE_CP_MAP, ENCODING_TABLE_CP_MAP};
+
+use super::Input;
+use crate::data::{Cancel, Problem, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Charset {
+    Standard(&'static Encoding),
+    /// A DOS code page, by number.
+    Dos(u16),
+}
+
+const SAMPLE: usize = 64 << 10;
+
+impl Charset {
+    pub const UTF_8: Self = Self::Standard(UTF_8);
+
+    pub fn named(name: &str) -> Result<Self> {
+        let dos = || {
+            let page = name.to_lowercase().trim_start_matches(char::is_alphabetic).parse().ok()?;
+            DECODING_TABLE_CP_MAP.get(&page).map(|_| Self::Dos(page))
+        };
+        Encoding::for_label_no_replacement(name.as_bytes()).map(Self::Standard).or_else(dos).ok_or_else(|| {
+            Problem::usage(format!("{name} is not a known encoding"))
+                .fix("Use a name such as utf-8, utf-16le, windows-1252, shift_jis or cp850.")
+        })
+    }
+
+    pub fn name(self) -> String {
+        match self {
+            Self::Standard(encoding) => encoding.name().to_lowercase(),
+            Self::Dos(page) => format!("cp{page}"),
+        }
+    }
+
+    /// The file's encoding and the reason. Unless `whole`, a head of plain ASCII is taken for UTF-8.
+    pub fn guess(input: &Input, whole: bool, cancel: &Cancel) -> Result<(Self, &'static str)> {
+        let (mut content, mut bytes) = (input.content(), Vec::new());
+        let mut more = content.append(&mut bytes, SAMPLE)? == SAMPLE;
+        if let Some((encoding, _)) = Encoding::for_bom(&bytes) {
+            return Ok((Self::Standard(encoding), "it starts with a byte order mark"));
+        }
+        while whole && more && bytes.is_ascii() {
+            cancel.check()?;
+            bytes.drain(..bytes.len() - 64);
+            more = content.append(&mut bytes, SAMPLE)? == SAMPLE;
+        }
+        if bytes.is_ascii() {
+            return Ok((Self::UTF_8, if more { "plain ASCII so far" } else { "plain ASCII throughout" }));
+        }
+        more = more && content.append(&mut bytes, SAMPLE)? == SAMPLE;
+        // One damaged byte must give an error, and not have a UTF-8 file misread as another encoding.
+        let (valid, damaged) = bytes.utf8_chunks().fold((0, 0), |(valid, damaged), chunk| {
+            let accents = chunk.valid().bytes().filter(|byte| *byte >= 0xc0).count();
+            (valid + accents, damaged + usize::from(!chunk.invalid().is_empty()))
+        });
+        if valid >= damaged {
+            return Ok((Self::UTF_8, "its accents and symbols are valid UTF-8"));
+        }
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&bytes, !more);
+        Ok((Self::Standard(detector.guess(None, Utf8Detection::Deny)), "not UTF-8; guessed from its accents"))
+    }
+
+    pub fn needs_byte_order_mark(self) -> bool {
+        matches!(self, Self::Standard(encoding) if encoding == UTF_16LE || encoding == UTF_16BE)
+    }
+
+    /// Appends `text` in this encoding. Returns false, leaving part of it, if a character is not in the encoding.
+    pub fn encode(self, text: &str, out: &mut Vec<u8>) -> bool {
+        match self {
+            Self::Standard(encoding) if encoding == UTF_16LE => {
+                out.extend(text.encode_utf16().flat_map(u16::to_le_bytes))
+            }
+            Self::Standard(encoding) if encoding == UTF_16BE => {
+                out.extend(text.encode_utf16().flat_map(u16::to_be_bytes))
+            }
+            Self::Standard(encoding) => match encoding.encode(text) {
+                (bytes, _, false) => out.extend_from_slice(&bytes),
+                _ => return false,
+            },
+            Self::Dos(page) => {
+                match ENCODING_TABLE_CP_MAP.get(&page).and_then(|table| oem_cp::encode_string_checked(text, table)) {
+                    Some(bytes) => out.extend(bytes),
+                    None => return false,
+                }
+            }
+        }
+        true
+    }
+}

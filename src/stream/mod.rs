@@ -1,0 +1,96 @@
+//! Opening, decompressing and decoding input, and writing files that appear whole or not at all.
+
+mod charset;
+mod input;
+mod output;
+mod text;
+
+pub use charset::Charset;
+pub use input::{Input, InputReader};
+pub use output::Output;
+pub use text::TextStream;
+
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+
+/// Where a source or destination is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Location {
+    File(PathBuf),
+    /// Standard input or output.
+    Standard,
+    Url(String),
+}
+
+impl Location {
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+
+    /// The file's name without `.gz`.
+    fn inner_name(&self) -> Option<&Path> {
+        let path = self.path()?;
+        Some(Path::new(if self.is_gzip_named() { path.file_stem()? } else { path.file_name()? }))
+    }
+
+    pub fn is_gzip_named(&self) -> bool {
+        self.path().and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+    }
+
+    /// In lower case, and looking through `.gz`.
+    pub fn extension(&self) -> Option<String> {
+        Some(self.inner_name()?.extension()?.to_string_lossy().to_lowercase())
+    }
+
+    /// What a table read from this file is called.
+    pub fn stem(&self) -> String {
+        self.inner_name().and_then(Path::file_stem).map_or("stdin".into(), |stem| stem.to_string_lossy().into())
+    }
+
+    /// A pipe, a device or the standard streams: what is written there cannot be taken back.
+    pub fn is_stream(&self) -> bool {
+        match self {
+            Self::File(path) => path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()),
+            Self::Standard => true,
+            Self::Url(_) => false,
+        }
+    }
+
+    /// Whether a file with content is there. An empty file has nothing to lose.
+    pub fn has_content(&self) -> bool {
+        self.path().and_then(|path| path.metadata().ok()).is_some_and(|found| found.is_file() && found.len() > 0)
+    }
+
+    /// Whether both are one file, by any path or link, or would be once it is made.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let planned = |path: &Path| {
+            let path = std::path::absolute(path).ok()?;
+            Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+        };
+        match (self, other) {
+            (Self::File(_), Self::File(_)) if self.is_stream() || other.is_stream() => false,
+            (Self::File(a), Self::File(b)) => {
+                a == b
+                    || same_file::is_same_file(a, b)
+                        .unwrap_or_else(|_| planned(a).is_some_and(|a| Some(a) == planned(b)))
+            }
+            (Self::Url(a), Self::Url(b)) => a == b,
+            _ => false,
+        }
+    }
+
+    /// The file's name alone.
+    pub fn short(&self) -> String {
+        self.path().and_then(Path::file_name).map_or_else(|| self.to_string(), |name| name.to_string_lossy().into())
+    }
+}
+
+impl Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(f),
+            Self::Standard => f.write_str("-"),
+            Self::Url(url) => f.write_str(url),
+        }
+    }
+}

@@ -1,0 +1,134 @@
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use super::Location;
+use crate::data::{Kind, Problem, Result, show};
+
+/// Where bytes are written. A file is staged beside its target and appears by rename; dropping this removes it.
+pub enum Output {
+    Staged {
+        file: NamedTempFile,
+        target: PathBuf,
+        replaces: bool,
+    },
+    Stream(Box<dyn Write + Send>),
+    /// Standard output on a screen, where control characters in data must not steer it.
+    Screen,
+}
+
+fn unwritable(error: &io::Error) -> Problem {
+    Problem::io(Kind::Destination, error)
+}
+
+impl Output {
+    pub fn create(location: &Location) -> Result<Self> {
+        match location {
+            Location::Standard if io::stdout().is_terminal() => Ok(Self::Screen),
+            Location::Standard => Ok(Self::Stream(Box::new(io::stdout()))),
+            Location::File(path) if location.is_stream() => {
+                Ok(Self::Stream(Box::new(File::options().append(true).open(path).map_err(|e| unwritable(&e))?)))
+            }
+            Location::File(path) => Self::stage(path),
+            Location::Url(_) => Err(Problem::destination("this is not a file")),
+        }
+    }
+
+    /// Says what would keep a file from being written there, without writing.
+    pub fn check(path: &Path) -> Result<()> {
+        let folder = folder_of(path);
+        if path.is_dir() {
+            Err(Problem::destination("this is a folder").fix("Add a file name."))
+        } else if !folder.is_dir() {
+            Err(Problem::destination(format!("there is no folder {}", folder.display())).fix("Create it first."))
+        } else if path.metadata().is_ok_and(|found| found.permissions().readonly()) {
+            Err(Problem::destination("the file is read-only"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn stage(path: &Path) -> Result<Self> {
+        Self::check(path)?;
+        // Through a link, the file that it names is replaced and the link stays.
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let existing = target.metadata().ok().map(|found| found.permissions());
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(existing.clone().unwrap_or_else(|| std::os::unix::fs::PermissionsExt::from_mode(0o666)));
+        let file = builder.prefix(".rowferry-").suffix(".tmp").tempfile_in(folder_of(&target));
+        let file = file.map_err(|error| unwritable(&error.kind().into()))?;
+        if let Some(permissions) = &existing {
+            file.as_file().set_permissions(permissions.clone()).map_err(|e| unwritable(&e))?;
+        }
+        Ok(Self::Staged { file, target, replaces: existing.is_some() })
+    }
+
+    /// The staged file, for libraries that seek in it or open it by path.
+    pub fn staged(&self) -> Option<&NamedTempFile> {
+        if let Self::Staged { file, .. } = self { Some(file) } else { None }
+    }
+
+    /// Makes what was written durable, so that publishing has little left that can fail.
+    pub fn sync(&mut self) -> Result<()> {
+        self.flush()
+            .and_then(|()| self.staged().map_or(Ok(()), |file| file.as_file().sync_all()))
+            .map_err(|e| unwritable(&e))
+    }
+
+    pub fn publish(self) -> Result<()> {
+        let Self::Staged { file, target, replaces } = self else { return Ok(()) };
+        let renamed = if replaces { file.persist(&target) } else { file.persist_noclobber(&target) };
+        renamed.map_err(|failure| unwritable(&failure.error))?;
+        // The rename has happened; a file system that cannot sync a folder must not turn it into a failure.
+        let _ = File::open(folder_of(&target)).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+
+    /// Writes a small file in one step.
+    pub fn save(path: &Path, content: &[u8]) -> Result<()> {
+        let write = || {
+            let mut output = Self::stage(path)?;
+            output.write_all(content).map_err(|e| unwritable(&e))?;
+            output.sync()?;
+            output.publish()
+        };
+        write().map_err(|problem| problem.about(path.display()))
+    }
+
+    /// Starts with the bytes of the file that it will replace.
+    pub fn keep_existing(&mut self) -> io::Result<()> {
+        if let Self::Staged { file, target, .. } = self {
+            io::copy(&mut fs::File::open(target)?, file.as_file_mut())?;
+        }
+        Ok(())
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Staged { file, .. } => file.as_file_mut().write(bytes),
+            Self::Stream(stream) => stream.write(bytes),
+            Self::Screen => {
+                let inert = |c| if matches!(c, '\n' | '\t') { c } else { show::symbol_for(c).unwrap_or(c) };
+                let text: String = String::from_utf8_lossy(bytes).chars().map(inert).collect();
+                io::stdout().write_all(text.as_bytes()).map(|()| bytes.len())
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Self::Staged { .. } => Ok(()),
+            Self::Stream(stream) => stream.flush(),
+            Self::Screen => io::stdout().flush(),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+use encoding_rs::{Decoder, DecoderResult};
+use oem_cp::code_table::DECODING_TABLE_CP_MAP;
+
+use super::input::Content;
+use super::{Charset, Input};
+use crate::data::{Problem, Result};
+
+/// A file as decoded text, piece by piece. Bytes that the encoding does not allow are an error, never replaced.
+pub struct TextStream {
+    content: Content,
+    charset: Charset,
+    decoder: Option<Decoder>,
+    bytes: Vec<u8>,
+    damaged: bool,
+    ended: bool,
+}
+
+impl TextStream {
+    pub fn new(input: &Input, charset: Charset) -> Self {
+        let decoder = if let Charset::Standard(encoding) = charset { Some(encoding.new_decoder()) } else { None };
+        Self { content: input.content(), charset, decoder, bytes: Vec::new(), damaged: false, ended: false }
+    }
+
+    pub fn ended(&self) -> bool {
+        self.ended
+    }
+
+    pub fn progress(&self) -> f64 {
+        self.content.progress()
+    }
+
+    /// Appends the text of about `amount` more bytes. Text before a bad byte arrives first, and the error next time.
+    pub fn append(&mut self, text: &mut String, amount: usize) -> Result<()> {
+        if self.damaged {
+            return Err(Problem::source(format!("there are bytes that are not {}", self.charset.name()))
+                .fix("Set encoding to the one that the file was saved in, or repair that line."));
+        }
+        if self.ended {
+            return Ok(());
+        }
+        self.bytes.clear();
+        let last = self.content.append(&mut self.bytes, amount)? < amount;
+        self.damaged = match (&mut self.decoder, self.charset) {
+            (Some(decoder), _) => {
+                text.reserve(decoder.max_utf8_buffer_length_without_replacement(self.bytes.len()).unwrap_or(0));
+                decoder.decode_to_string_without_replacement(&self.bytes, text, last).0 != DecoderResult::InputEmpty
+            }
+            (None, Charset::Dos(page)) => {
+                let decoded =
+                    DECODING_TABLE_CP_MAP.get(&page).and_then(|table| table.decode_string_checked(&self.bytes));
+                decoded.map(|decoded| text.push_str(&decoded)).is_none()
+            }
+            (None, Charset::Standard(_)) => unreachable!("a standard encoding has a decoder"),
+        };
+        self.ended = last && !self.damaged;
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+use std::collections::HashSet;
+
+use super::{ColumnMap, Feed, Transform};
+use crate::catalog::Table;
+use crate::data::{Batch, Cast, Conventions, DataType, Problem, Rejection, Result, Slot, Value, names};
+
+/// Turns batches of source rows into batches of destination rows. Runs and previews use the same one.
+pub struct Mapper {
+    columns: Vec<Compiled>,
+}
+
+struct Compiled {
+    name: String,
+    source: Option<usize>,
+    constant: String,
+    transforms: Vec<Transform>,
+    conventions: Conventions,
+    casts: Vec<Cast>,
+    not_null: bool,
+}
+
+impl Mapper {
+    pub fn new(maps: &[ColumnMap], source: &Table, destination: &Table) -> Result<Self> {
+        let (in_source, in_destination) =
+            (names::Finder::new(source.column_names()), names::Finder::new(destination.column_names()));
+        let mut taken = HashSet::new();
+        let compile = |map: &ColumnMap| {
+            let at = in_destination.find(&map.to).ok_or_else(|| {
+                Problem::value(format!("{} has no column {}", destination.name, map.to))
+                    .fix(names::suggest(&map.to, destination.column_names()))
+            })?;
+            if !taken.insert(at) {
+                return Err(Problem::value(format!("two columns go to {}", map.to)).fix("Rename or skip one."));
+            }
+            Ok(Compiled::new(map, map.feed.find(source, &in_source)?, destination, at))
+        };
+        Ok(Self { columns: maps.iter().map(compile).collect::<Result<_>>()? })
+    }
+
+    /// A mapper for one column, whose values are the only column of the batches that it gets.
+    pub fn single(map: &ColumnMap, destination: &Table, at: usize) -> Self {
+        let source = (!matches!(map.feed, Feed::Constant(_))).then_some(0);
+        Self { columns: vec![Compiled::new(map, source, destination, at)] }
+    }
+
+    /// The destination's own spelling of each mapped column's name.
+    pub fn names(&self) -> Vec<String> {
+        self.columns.iter().map(|column| column.name.clone()).collect()
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = Option<usize>> {
+        self.columns.iter().map(|column| column.source)
+    }
+
+    /// Maps the batch in place. Values that do not fit are listed in its rejections, by row.
+    pub fn apply(&self, batch: &mut Batch) {
+        std::mem::swap(&mut batch.columns, &mut batch.unmapped);
+        let Batch { arena, columns, unmapped, origins, rejections, .. } = batch;
+        columns.resize_with(self.columns.len(), Vec::new);
+        for (index, (column, cells)) in self.columns.iter().zip(columns).enumerate() {
+            cells.clear();
+            match column.source {
+                Some(source) => cells.extend_from_slice(&unmapped[source]),
+                None => cells.resize(origins.len(), arena.store(Value::Text(&column.constant))),
+            }
+            let mut refuse = |row, problem| rejections.push(Rejection { row, column: index, problem });
+            for transform in &column.transforms {
+                transform.apply(cells, arena, column.conventions, &mut refuse);
+            }
+            for cast in &column.casts {
+                cast.apply(cells, arena, &mut |row, value, misfit| refuse(row, cast.explain(value, misfit)));
+            }
+            for row in (0..cells.len()).filter(|row| column.not_null && cells[*row] == Slot::Null) {
+                let problem = Problem::value("there is no value, and the column does not allow NULL");
+                refuse(row, problem.fix("Fill it in, or let the column be NULL."));
+            }
+        }
+        let mut rejections = std::mem::take(&mut batch.rejections);
+        rejections.sort_by_key(|rejection| (rejection.row, rejection.column));
+        rejections.dedup_by_key(|rejection| (rejection.row, rejection.column));
+        batch.rejections = rejections
+            .into_iter()
+            .map(|found| Rejection {
+                problem: found.problem.at(batch.position_of(found.row)).in_column(&self.columns[found.column].name),
+                ..found
+            })
+            .collect();
+    }
+}
+
+impl Compiled {
+    fn new(map: &ColumnMap, source: Option<usize>, destination: &Table, at: usize) -> Self {
+        let column = &destination.columns[at];
+        let (wanted, declared) = (map.data_type.unwrap_or(column.data_type), column.data_type);
+        // The table may be stricter than the mapping, as when its SQL was edited.
+        let also_declared = wanted != DataType::Any && wanted != declared && wanted.without_size() != declared;
+        let types = [Some(wanted), also_declared.then_some(declared)].into_iter().flatten();
+        let numbers_itself = column.has_default && destination.primary_key == [column.name.clone()];
+        Self {
+            name: column.name.clone(),
+            source,
+            constant: if let Feed::Constant(constant) = &map.feed { constant.clone() } else { String::new() },
+            transforms: map.transforms.clone(),
+            conventions: map.conventions,
+            casts: types.map(|to| Cast { to, conventions: map.conventions }).collect(),
+            not_null: map.not_null || (column.not_null && !numbers_itself),
+        }
+    }
+}

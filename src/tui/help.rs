@@ -1,0 +1,95 @@
+use crossterm::event::KeyCode;
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::keys::{self, Action, Binding, Input};
+use super::theme;
+use super::widgets::{self, Scroll};
+use crate::data::show;
+use crate::wizard::{Dialog, FormId, Step, Wizard};
+
+#[derive(Clone, Copy, Default)]
+pub struct Help {
+    scroll: Scroll,
+}
+
+fn explanation(wizard: &Wizard) -> &'static str {
+    match (&wizard.dialog, wizard.step) {
+        (Some(Dialog::Form(FormId::Builder)), _) => {
+            "Choose a table, conditions, an order and the columns to show. The query below follows each change, and replaces what was in the editor."
+        }
+        (Some(Dialog::Form(_)), _) => {
+            "Each change takes effect at once. ←→ goes through the usual values; where any value is allowed, type it. Ctrl-U clears a field."
+        }
+        (Some(Dialog::Question(_)), _) => "The first answer is the safe one: it loses nothing.",
+        (Some(Dialog::Confirm(_)), _) => {
+            "The run is all or nothing, so a failure or a cancel leaves the data as it is. Once it succeeds, what is listed here is gone."
+        }
+        (_, Step::Start) => {
+            "Enter takes the proposal on each screen and moves on. Esc goes back and loses nothing. Nothing is written before the last step, and Enter alone never destroys anything."
+        }
+        (_, Step::Package) => {
+            "Pick a package to open in the wizard. Opening runs none of its steps, and saving keeps its comments."
+        }
+        (_, Step::Source) => {
+            "Type or paste a path, or pick a file. Typing filters the list: a few letters in order are enough. The kind of file is detected; choose one on the left if its name is misleading."
+        }
+        (_, Step::Format) => {
+            "These settings were detected, each for the reason beside it, and the rows below follow any change. A type with ? can be read in two ways; you will be asked which."
+        }
+        (_, Step::Destination) => {
+            "Type a new name, or pick a file to add to. The ending decides the kind, unless you choose one on the left. Nothing is written yet."
+        }
+        (_, Step::Tables) if wizard.uses_query => {
+            "The query's result is copied. On a file or a workbook it is in SQLite's dialect, and each table is named after its file or sheet. A query only reads."
+        }
+        (_, Step::Tables) => {
+            "Choose what to copy. Below are the first rows of the one under the cursor. A query can filter, join or sum instead, also on a file."
+        }
+        (_, Step::Columns) => {
+            "Types come from every row, and the evidence is below the list.\n✓ safe: every value arrives unchanged\n! lossy: every row arrives, but a value or its spelling changes\n✗ impossible: a known row would be refused\n? the values can be read in two ways\n– not copied"
+        }
+        (_, Step::Preview) => {
+            "The first rows, put through the same conversions as the run, with the source's for comparison. A value that would be refused has a ✗."
+        }
+        (_, Step::Review) => {
+            "All that will happen, in order. A saved package states every column, type and detected setting, so that it reads next month's file in the same way."
+        }
+        (_, Step::Run) => {
+            "Until the run succeeds, the destination stays as it was. Cancelling undoes what has been done."
+        }
+    }
+}
+
+impl Help {
+    pub const BINDINGS: &[Binding] =
+        &[keys::MOVE.labelled("scroll"), Binding::new("Esc", "close", &[(KeyCode::Esc, Action::Back)])];
+
+    /// Any key but a motion closes it.
+    pub fn stays_open(&mut self, input: &Input) -> bool {
+        let Some(Action::Move(motion)) = Binding::find(Self::BINDINGS, input) else { return false };
+        self.scroll.shift(motion);
+        true
+    }
+
+    pub fn draw(&mut self, wizard: &Wizard, bindings: &[Binding], frame: &mut Frame, body: Rect) {
+        let width = widgets::popup_width(body);
+        let mut lines: Vec<Line> =
+            explanation(wizard).lines().flat_map(|text| widgets::wrapped(text, theme::PLAIN, width)).collect();
+        lines.push(Line::default());
+        let keys: Vec<_> =
+            bindings.iter().map(|binding| (binding.shown, binding.label)).chain([("Ctrl-C", "quit")]).collect();
+        for pair in keys.chunks(2) {
+            let entry = |(key, label): &(&str, &str)| {
+                [
+                    Span::styled(show::pad(key, 10, false), theme::FOCUS),
+                    Span::raw(show::pad(label, usize::from(width / 2).saturating_sub(10), false)),
+                ]
+            };
+            lines.push(Line::from_iter(pair.iter().flat_map(entry)));
+        }
+        let inner = widgets::popup(frame, body, &format!("Help: {}", wizard.step.name()), lines.len());
+        self.scroll.draw(frame, inner, lines.len(), |at| lines[at].clone());
+    }
+}

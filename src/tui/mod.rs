@@ -1,0 +1,48 @@
+//! The full-screen front end. It draws the wizard's state and turns keys into messages; it does no I/O on data.
+
+mod app;
+mod chrome;
+mod dialog;
+mod help;
+mod keys;
+mod screens;
+mod terminal;
+mod theme;
+mod viewer;
+mod widgets;
+
+use std::io;
+use std::sync::Arc;
+
+pub use app::App;
+pub use keys::Input;
+pub use viewer::view;
+
+use self::terminal::{Happening, Terminal};
+use crate::engine::Sources;
+use crate::wizard::{Effect, Message, Wizard};
+use crate::worker::Worker;
+
+/// Runs the wizard until it is finished. Nothing is drawn unless something has happened.
+pub fn run(wizard: &mut Wizard, effects: Vec<Effect>, sources: Arc<Sources>) -> io::Result<()> {
+    let mut terminal = Terminal::<Message>::open()?;
+    let mut worker = Worker::new(sources, terminal.sender());
+    let mut app = App::default();
+    worker.perform(effects);
+    while !wizard.finished {
+        // A terminal that has gone must not end the program before a running copy has been rolled back.
+        let drawn = terminal.draw(|frame| app.draw(wizard, frame));
+        let lost = drawn.is_err().then_some(Happening::Stop);
+        for happening in lost.into_iter().chain(terminal.wait()) {
+            let messages = match happening {
+                _ if wizard.finished => break,
+                Happening::Input(input) => app.handle(&input, wizard),
+                Happening::Work(message) => vec![message],
+                Happening::Resize => Vec::new(),
+                Happening::Stop => vec![Message::Quit],
+            };
+            messages.into_iter().for_each(|message| worker.perform(wizard.update(message)));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,122 @@
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Paragraph;
+use unicode_width::UnicodeWidthStr;
+
+use super::Screen;
+use crate::data::{Kind, show};
+use crate::engine::{Outcome, Progress, Status, StepReport};
+use crate::tui::keys::{self, Binding, Motion};
+use crate::tui::theme;
+use crate::tui::widgets::{self, Cursor};
+use crate::wizard::{Message, Step, Wizard};
+
+#[derive(Default)]
+pub struct Run {
+    cursor: Cursor,
+    /// Until the user scrolls, the list follows the step that is running.
+    scrolled: bool,
+}
+
+fn state(step: &StepReport, progress: Progress) -> (&'static str, Style, String) {
+    let copied = || format!("{} in {}", show::counted(step.written, "row"), show::duration(step.elapsed));
+    match &step.status {
+        Status::Waiting => ("·", theme::FAINT, String::new()),
+        Status::Running if progress.rows == 0 => ("▸", theme::FOCUS, "running".to_owned()),
+        Status::Running => ("▸", theme::FOCUS, show::counted(progress.rows, "row")),
+        Status::Succeeded if step.undone => ("–", theme::FAINT, "undone".to_owned()),
+        Status::Succeeded => ("✓", theme::GOOD, if step.copied_to.is_some() { copied() } else { String::new() }),
+        Status::Failed(problem) if problem.kind == Kind::Cancelled => ("–", theme::FAINT, "stopped".to_owned()),
+        Status::Failed(_) => ("✗", theme::DANGER, "failed".to_owned()),
+        Status::NotRun => ("–", theme::FAINT, "not run".to_owned()),
+    }
+}
+
+fn gauge(progress: Progress, width: usize) -> Vec<Line<'static>> {
+    let bar = progress.fraction.map(|done| {
+        let filled = (done * width.saturating_sub(5) as f64) as usize;
+        let rest = "─".repeat(width.saturating_sub(5 + filled));
+        Line::from(vec![
+            Span::styled("━".repeat(filled), theme::ACCENT),
+            Span::styled(rest, theme::FAINT),
+            Span::raw(format!("{:>4.0}%", done * 100.0)),
+        ])
+    });
+    bar.into_iter().chain([Line::raw(progress.to_string())]).collect()
+}
+
+impl Screen for Run {
+    fn bindings(&self, wizard: &Wizard) -> Vec<Binding> {
+        let scroll = keys::MOVE.labelled("scroll");
+        let mend = |label| vec![scroll, keys::NEXT.labelled(label), keys::BACK.labelled("review"), keys::QUIT];
+        match wizard.mending_step() {
+            _ if wizard.is_running() => vec![scroll, keys::BACK.labelled("cancel")],
+            None => vec![scroll, keys::NEXT.labelled("finish"), keys::BACK, keys::QUIT],
+            Some(Step::Source) => mend("mend it in Source"),
+            Some(Step::Format) => mend("mend it in Format"),
+            Some(Step::Destination) => mend("mend it in Destination"),
+            Some(Step::Tables) => mend("mend the query"),
+            Some(Step::Columns) => mend("mend it in Columns"),
+            Some(_) => mend("back to Review"),
+        }
+    }
+
+    fn shift(&mut self, motion: Motion, wizard: &Wizard) -> Vec<Message> {
+        self.scrolled = true;
+        self.cursor.shift(motion, wizard.running.as_ref().map_or(0, |running| running.steps.len()));
+        Vec::new()
+    }
+
+    fn title(&self, wizard: &Wizard) -> (String, String) {
+        let Some(running) = &wizard.running else { return Default::default() };
+        let title = match running.report.as_ref().map(|report| report.outcome()) {
+            Some(Outcome::Succeeded) => "Done",
+            Some(Outcome::Failed) => "The copy failed",
+            Some(Outcome::Cancelled) => "Cancelled",
+            None if running.cancelling => "Cancelling…",
+            None if running.committing => "Committing…",
+            None => "Copying…",
+        };
+        let done = running.steps.iter().filter(|(step, _)| step.took_effect()).count();
+        (title.to_owned(), format!("{done} of {}", show::counted(running.steps.len() as u64, "step")))
+    }
+
+    fn draw(&mut self, wizard: &Wizard, frame: &mut Frame, body: Rect) {
+        let Some(running) = &wizard.running else { return };
+        let active =
+            running.steps.iter().position(|(step, _)| matches!(step.status, Status::Running | Status::Failed(_)));
+        let mut below = widgets::toned(&wizard.result(), body.width);
+        below.extend(
+            wizard
+                .saved
+                .iter()
+                .filter(|_| !wizard.is_running())
+                .flat_map(|path| widgets::wrapped(&format!("Saved {}.", path.display()), theme::FAINT, body.width)),
+        );
+        if let Some(progress) =
+            active.map(|at| running.steps[at].1).filter(|progress| wizard.is_running() && progress.rows > 0)
+        {
+            below = gauge(progress, body.width.into());
+        }
+        if let Some(active) = active.filter(|_| !self.scrolled) {
+            self.cursor.at = active;
+        }
+        let room = usize::from(body.height).saturating_sub(below.len().max(2) + 1).max(3);
+        let (list, rest) = widgets::split_top(body, running.steps.len().min(room));
+        let name_width =
+            running.steps.iter().map(|(step, _)| step.name.width()).max().unwrap_or(0).min(usize::from(body.width) / 2)
+                + 3;
+        self.cursor.draw_if(false, frame, list, running.steps.len(), |at, _| {
+            let (step, progress) = &running.steps[at];
+            let (mark, style, text) = state(step, *progress);
+            vec![
+                Span::styled(mark, style),
+                Span::raw(format!(" {}", show::pad(&step.name, name_width, false))),
+                Span::styled(text, theme::FAINT),
+            ]
+        });
+        frame.render_widget(Paragraph::new(below), widgets::split_top(rest, 1).1);
+    }
+}

@@ -1,0 +1,266 @@
+//! Moving between steps. An Enter that comes before the facts do waits for them, so typing ahead is safe.
+
+use std::collections::HashSet;
+
+use super::{Dialog, Effect, Finish, FormId, Lane, Place, Question, Request, Step, Wizard};
+use crate::connect::{Depth, Mode};
+use crate::data::{Kind, Problem};
+use crate::plan::Verdict;
+use crate::stream::Location;
+
+/// Why the wizard does not move on.
+pub(super) enum Hold {
+    Wait,
+    Refuse(Problem),
+    Ask(Question),
+}
+
+impl Wizard {
+    pub(super) fn next(&mut self) {
+        self.refusal = None;
+        match self.dialog.clone() {
+            Some(Dialog::Form(form)) => self.submit(form),
+            Some(Dialog::Question(_)) => self.pick(0),
+            Some(Dialog::Confirm(_)) => self.confirm(""),
+            None if self.step == Step::Run => self.leave_run(),
+            None => self.pending += 1,
+        }
+    }
+
+    pub(super) fn advance(&mut self) {
+        while self.pending > 0 && self.dialog.is_none() {
+            match self.try_to_leave() {
+                Ok(()) => self.pending = self.pending.saturating_sub(1),
+                Err(Hold::Wait) => return,
+                Err(Hold::Refuse(problem)) => (self.refusal, self.pending, self.finish) = (Some(problem), 0, None),
+                Err(Hold::Ask(question)) => (self.dialog, self.finish) = (Some(Dialog::Question(question)), None),
+            }
+        }
+        self.pending = 0;
+    }
+
+    fn try_to_leave(&mut self) -> Result<(), Hold> {
+        if let Some((_, problem)) = self.drafts.values().next() {
+            return Err(Hold::Refuse(problem.clone()));
+        }
+        match self.step {
+            Step::Start | Step::Preview => {}
+            Step::Package => {
+                let path = self.location(Place::Package).path().map(ToOwned::to_owned).unwrap_or_default();
+                self.pending = 0;
+                self.ask(Lane::Act, 0, Request::OpenPackage(path));
+                return Ok(());
+            }
+            Step::Source => self.require_open(Place::Source)?,
+            Step::Destination => self.require_open(Place::Destination)?,
+            Step::Format if self.listed().len() == 1 => self.require_readable(0)?,
+            Step::Format => {}
+            Step::Tables => self.require_tables()?,
+            Step::Columns => self.require_plans(false)?,
+            Step::Review => {
+                self.require_plans(true).inspect_err(|hold| {
+                    if !matches!(hold, Hold::Wait) {
+                        self.step = Step::Columns;
+                    }
+                })?;
+                self.pending = 0;
+                self.carry_out();
+                return Ok(());
+            }
+            Step::Run => return Ok(()),
+        }
+        let next = self.steps().into_iter().find(|step| *step > self.step).unwrap_or(Step::Run);
+        if next == Step::Destination && std::mem::take(&mut self.destination_given) {
+            self.pending += 1;
+        }
+        self.go_to(next);
+        Ok(())
+    }
+
+    fn require_open(&self, place: Place) -> Result<(), Hold> {
+        let refuse = |message: &str, fix: &str| Err(Hold::Refuse(Problem::usage(message).fix(fix)));
+        match self.location(place) {
+            _ if self.browser(place).opened => Ok(()),
+            Location::Standard => {
+                refuse("the wizard needs the terminal for itself", "Use rowferry copy with - for a pipe.")
+            }
+            _ if place == Place::Source && self.browser(place).locator.is_empty() => {
+                refuse("no source is chosen", "Type a path, or pick a file.")
+            }
+            _ => Err(Hold::Wait),
+        }
+    }
+
+    fn require_readable(&mut self, at: usize) -> Result<(), Hold> {
+        let table = &self.tables[at];
+        let is_empty = table.surveyed().is_some_and(|survey| survey.description.table.columns.is_empty());
+        let problem = match table.fault() {
+            Some(fault) => fault.clone(),
+            None if table.looked.is_none() || table.surveyed().is_some_and(|survey| survey.fault.is_some()) => {
+                return Err(Hold::Wait);
+            }
+            None if is_empty => Problem::source(format!("{} is empty", table.name())),
+            None => return Ok(()),
+        };
+        self.focus(at);
+        Err(Hold::Refuse(problem))
+    }
+
+    fn require_tables(&mut self) -> Result<(), Hold> {
+        if self.uses_query {
+            self.check_query();
+        }
+        let chosen: Vec<usize> = self.chosen().collect();
+        if chosen.is_empty() {
+            return Err(Hold::Refuse(Problem::usage("nothing is chosen").fix("Choose a table, or write a query.")));
+        }
+        let mut names = HashSet::new();
+        for at in chosen {
+            self.require_readable(at)?;
+            let into = &self.tables[at].choice.into;
+            if !names.insert(into.to_lowercase()) {
+                return Err(Hold::Refuse(Problem::usage(format!("two tables go to {into}")).fix("Rename one.")));
+            }
+        }
+        Ok(())
+    }
+
+    /// `settled` also waits until every row has had its say about the types.
+    fn require_plans(&mut self, settled: bool) -> Result<(), Hold> {
+        let chosen: Vec<usize> = self.chosen().collect();
+        if let Some((at, problem)) = chosen.iter().find_map(|at| Some((*at, self.tables[*at].problem()?.clone()))) {
+            self.focus(at);
+            return Err(Hold::Refuse(problem));
+        }
+        if chosen.iter().any(|at| self.tables[*at].plan.is_none()) {
+            return Err(Hold::Wait);
+        }
+        if let Some(question) = Question::existing(self) {
+            return Err(Hold::Ask(question));
+        }
+        for at in chosen {
+            let table = &self.tables[at];
+            let Some(plan) = &table.plan else { continue };
+            let impossible = plan.columns.iter().enumerate().find_map(|(at, column)| match &column.verdict {
+                Verdict::Impossible(problem) => Some((at, problem.clone())),
+                _ => None,
+            });
+            let (column, hold) = match (impossible, plan.blockers.first(), plan.open_question()) {
+                (None, Some(blocker), _) => (self.column, Hold::Refuse(blocker.clone())),
+                // A later row may answer the question, or give the evidence that a value lacked.
+                (Some(_), ..) | (.., Some(_)) if table.looked != Some(Depth::Whole) && !table.is_settled() => {
+                    return Err(Hold::Wait);
+                }
+                (Some((column, problem)), ..) => (column, Hold::Refuse(problem)),
+                (.., Some((column, doubt))) => (column, Hold::Ask(Question::doubt(plan, column, doubt))),
+                _ if settled && !table.is_settled() => return Err(Hold::Wait),
+                _ => continue,
+            };
+            self.focus(at);
+            self.column = column;
+            return Err(hold);
+        }
+        Ok(())
+    }
+
+    pub(super) fn back(&mut self) {
+        self.drafts.clear();
+        self.finish = None;
+        if self.dialog.take().is_some() {
+            return;
+        }
+        match self.step {
+            Step::Run if self.is_running() => self.cancel_run(),
+            Step::Run => self.return_from_run(Step::Review),
+            step => self.go_to(self.steps().into_iter().rfind(|earlier| *earlier < step).unwrap_or(Step::Start)),
+        }
+    }
+
+    pub(super) fn go_to(&mut self, step: Step) {
+        (self.step, self.glance) = (step, None);
+        self.review.clear();
+        if let Some(place) = self.place() {
+            // The file may be changed while the user is here, so it is opened again on the way forward.
+            let browser = self.browser_mut(place);
+            (browser.opened, browser.listing) = (false, None);
+            self.effects.push(Effect::Refresh);
+        }
+        let is_shown = if step == Step::Format {
+            self.current < self.query_index()
+        } else {
+            self.chosen().any(|at| at == self.current)
+        };
+        if !is_shown && step >= Step::Format {
+            self.focus(if step == Step::Format { 0 } else { self.first_chosen() });
+        }
+        if step == Step::Tables && self.uses_query {
+            self.check_query();
+        }
+    }
+
+    pub(super) fn begin_finish(&mut self, finish: Finish) {
+        (self.finish, self.pending) = (Some(finish), 1);
+    }
+
+    /// What Enter does in Review. A package that was opened to be edited is saved, not run.
+    pub fn default_finish(&self) -> Finish {
+        if self.reopened.is_some() && self.saved.is_none() { Finish::Save } else { Finish::Run }
+    }
+
+    fn carry_out(&mut self) {
+        let default = self.default_finish();
+        match *self.finish.get_or_insert(default) {
+            Finish::Run => match self.losses() {
+                losses if losses.is_empty() => self.start_run(),
+                losses => self.dialog = Some(Dialog::Confirm(losses)),
+            },
+            _ if self.reopened.is_some() => self.save(true),
+            _ => self.open_form(FormId::Save, ""),
+        }
+    }
+
+    /// Tables that this copy makes, for which a saved package has to know what to do the next time.
+    pub(super) fn fresh_tables(&self) -> Vec<usize> {
+        self.chosen().filter(|at| matches!(self.tables[*at].existing, Some(Ok(None)))).collect()
+    }
+
+    pub(super) fn second_run_modes(&self) -> Vec<Mode> {
+        let all_keyed = self
+            .fresh_tables()
+            .iter()
+            .all(|at| self.tables[*at].plan.as_ref().is_some_and(|plan| plan.maps().any(|map| map.key)));
+        self.destination()
+            .iter()
+            .flat_map(|found| found.capabilities().modes)
+            .copied()
+            .filter(|mode| all_keyed || *mode != Mode::Upsert)
+            .collect()
+    }
+
+    pub(super) fn quit(&mut self) {
+        if self.is_running() {
+            self.cancel_run();
+            self.running.iter_mut().for_each(|running| running.then_quit = true);
+        } else {
+            self.finished = true;
+        }
+    }
+
+    /// The step at which a failed run can be mended.
+    pub fn mending_step(&self) -> Option<Step> {
+        let report = self
+            .running
+            .as_ref()?
+            .report
+            .as_ref()
+            .filter(|report| report.outcome() != crate::engine::Outcome::Succeeded)?;
+        Some(match report.problems().next().map(|problem| problem.kind) {
+            Some(Kind::Source) if self.uses_query => Step::Tables,
+            Some(Kind::Source) if self.steps().contains(&Step::Format) => Step::Format,
+            Some(Kind::Source) => Step::Source,
+            Some(Kind::Destination) => Step::Destination,
+            Some(Kind::Value | Kind::Usage) => Step::Columns,
+            _ => Step::Review,
+        })
+    }
+}

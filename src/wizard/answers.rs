@@ -1,0 +1,128 @@
+//! Takes in what the workers found.
+
+use super::{Answer, Dialog, Finish, FormId, Lane, Place, Question, Step, Wizard};
+use crate::catalog::TableEntry;
+use crate::connect::{Depth, Endpoint, Rows};
+use crate::data::Problem;
+use crate::plan::Reopened;
+
+impl Wizard {
+    pub(super) fn receive(&mut self, lane: Lane, serial: u64, answer: Answer) {
+        let Some(at) = self.asked.accept(lane, serial) else { return };
+        match answer {
+            Answer::Listed(folder, entries) => {
+                if let Some(place) = self.place() {
+                    self.browser_mut(place).listing = Some((folder, entries));
+                    self.match_entries(place);
+                }
+            }
+            Answer::Source(Ok((endpoint, tables))) => self.take_source(endpoint, tables),
+            Answer::Destination(Ok(opened)) => {
+                self.browser_mut(Place::Destination).opened = true;
+                self.destination = Some(opened);
+                self.aim_tables();
+            }
+            Answer::Surveyed(depth, survey) => {
+                let several = self.chosen().nth(1).is_some();
+                let table = &mut self.tables[at];
+                let is_whole = survey.as_ref().is_ok_and(|survey| survey.complete);
+                let is_empty = survey.as_ref().is_ok_and(|survey| survey.description.table.columns.is_empty());
+                table.selected &= !(is_empty && several && table.survey.is_none());
+                (table.survey, table.looked) = (Some(survey), Some(if is_whole { Depth::Whole } else { depth }));
+                self.replan(at);
+            }
+            Answer::Counted(rows) => {
+                self.tables[at].counted = Some(rows);
+                if self.tables[at].plan.is_some() {
+                    self.review.clear();
+                }
+            }
+            Answer::Inspected(existing) => {
+                self.tables[at].existing = Some(existing);
+                self.replan(at);
+            }
+            Answer::Package(Ok(package)) => self.reopen(*package),
+            Answer::Text(Ok(text)) => {
+                (self.query_text, self.dialog) = (text, None);
+                self.check_query();
+            }
+            Answer::Text(Err(problem)) => self.refuse_field(FormId::QueryFile, problem),
+            Answer::Saved(Ok(None)) => self.dialog = Some(Dialog::Question(Question::overwrite(&self.path_field))),
+            Answer::Saved(Ok(path)) => {
+                (self.saved, self.dialog) = (path, None);
+                if self.finish == Some(Finish::SaveAndRun) {
+                    self.begin_finish(Finish::Run);
+                } else {
+                    self.finished = true;
+                }
+            }
+            Answer::Saved(Err(problem)) if self.reopened.is_none() => self.refuse_field(FormId::Save, problem),
+            Answer::Ran(report) => self.end_run(report),
+            Answer::Source(Err(problem))
+            | Answer::Destination(Err(problem))
+            | Answer::Package(Err(problem))
+            | Answer::Saved(Err(problem)) => {
+                (self.refusal, self.pending, self.finish) = (Some(problem), 0, None);
+            }
+        }
+    }
+
+    fn refuse_field(&mut self, form: FormId, problem: Problem) {
+        self.drafts.insert((form, "path".to_owned()), (self.path_field.clone(), problem));
+        self.dialog = Some(Dialog::Form(form));
+    }
+
+    /// Choices are kept when the same source is opened again, or another file takes its place in a package.
+    fn take_source(&mut self, endpoint: Endpoint, entries: Vec<TableEntry>) {
+        self.browser_mut(Place::Source).opened = true;
+        let keeps = self.source().is_none_or(|old| old.location == endpoint.location) || self.reopened.is_some();
+        let (old, query_text, uses_query) =
+            (std::mem::take(&mut self.tables), self.query_text.clone(), self.uses_query);
+        let is_first = self.source.is_none();
+        let single = !endpoint.capabilities().many_tables;
+        self.source = Some(endpoint);
+        self.list_tables(entries);
+        let previous: Vec<_> = match &self.reopened {
+            Some(package) if is_first => package.choices.iter().map(|choice| (choice.clone(), true, true)).collect(),
+            _ => old.into_iter().filter(|_| keeps).map(|table| (table.choice, table.selected, table.named)).collect(),
+        };
+        if !previous.is_empty() {
+            (self.query_text, self.uses_query) = (query_text, uses_query);
+            self.tables.iter_mut().for_each(|table| table.selected = false);
+        }
+        for (choice, selected, named) in previous {
+            let at = match &choice.rows {
+                Rows::Query { .. } => Some(self.query_index()),
+                Rows::Table(name) => self.listed().iter().position(|table| single || table.name() == name),
+            };
+            let Some(table) = at.map(|at| &mut self.tables[at]) else { continue };
+            let rows = if let Rows::Table(_) = choice.rows { table.choice.rows.clone() } else { choice.rows.clone() };
+            (table.choice, table.selected, table.named) =
+                (crate::plan::TableChoice { rows, ..choice }, selected, named);
+        }
+        self.focus(self.first_chosen());
+        self.aim_tables();
+    }
+
+    /// Opens both ends again and goes on to the columns, as if the user had pressed Enter at each step.
+    pub(super) fn reopen(&mut self, package: Reopened) {
+        for (place, endpoint) in
+            [(Place::Source, &package.ends.source), (Place::Destination, &package.ends.destination)]
+        {
+            let relative = endpoint.location.path().and_then(|path| path.strip_prefix(&self.here).ok());
+            let locator = relative.map_or_else(|| endpoint.location.to_string(), |path| path.display().to_string());
+            self.set_locator(place, locator);
+            let browser = self.browser_mut(place);
+            (browser.provider, browser.options) = (Some(endpoint.provider), endpoint.options.clone());
+        }
+        let query = package
+            .choices
+            .iter()
+            .find_map(|choice| if let Rows::Query { sql, .. } = &choice.rows { Some(sql.clone()) } else { None });
+        (self.uses_query, self.query_text) = (query.is_some(), query.unwrap_or_default());
+        (self.source, self.destination, self.destination_given) = (None, None, false);
+        let has_format =
+            package.ends.source.provider.dialect().is_none() && !package.ends.source.info().read_options.is_empty();
+        (self.step, self.pending, self.reopened) = (Step::Source, 3 + usize::from(has_format), Some(package));
+    }
+}

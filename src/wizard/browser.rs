@@ -1,0 +1,201 @@
+//! A locator being typed, and the files that it could mean.
+
+use std::path::PathBuf;
+
+use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher, Utf32Str};
+
+use super::{Step, Wizard};
+use crate::connect::options::FORMAT;
+use crate::connect::{Options, Provider, Registry, Role};
+use crate::stream::Location;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Source,
+    Destination,
+    Package,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub name: String,
+    /// Nothing for a folder.
+    pub size: Option<u64>,
+}
+
+#[derive(Clone, Default)]
+pub struct Browser {
+    pub locator: String,
+    /// Nothing lets the locator decide.
+    pub provider: Option<&'static dyn Provider>,
+    pub options: Options,
+    /// The best first.
+    pub matches: Vec<Entry>,
+    pub(super) listing: Option<(PathBuf, Vec<Entry>)>,
+    /// The locator has been opened, and has not changed since.
+    pub(super) opened: bool,
+}
+
+impl Browser {
+    /// The folder part of the locator, and the name after it.
+    pub fn split(&self) -> (&str, &str) {
+        self.locator.split_at(self.locator.rfind(std::path::is_separator).map_or(0, |at| at + 1))
+    }
+}
+
+/// The positions of the names that match a fuzzy filter, the best first.
+pub fn fuzzy<'a>(filter: &str, names: impl Iterator<Item = &'a str>) -> Vec<usize> {
+    let pattern = Pattern::new(filter, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
+    let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());
+    let mut score = |name: &str| {
+        if name == filter { Some(u32::MAX) } else { pattern.score(Utf32Str::new(name, &mut buffer), &mut matcher) }
+    };
+    let mut scored: Vec<(usize, u32)> = names.enumerate().filter_map(|(at, name)| Some((at, score(name)?))).collect();
+    scored.sort_by_key(|(_, score)| std::cmp::Reverse(*score));
+    scored.into_iter().map(|(at, _)| at).collect()
+}
+
+impl Wizard {
+    pub fn browser(&self, place: Place) -> &Browser {
+        &self.browsers[place as usize]
+    }
+
+    pub(super) fn browser_mut(&mut self, place: Place) -> &mut Browser {
+        &mut self.browsers[place as usize]
+    }
+
+    /// What this step browses for.
+    pub fn place(&self) -> Option<Place> {
+        match self.step {
+            Step::Source => Some(Place::Source),
+            Step::Destination => Some(Place::Destination),
+            Step::Package => Some(Place::Package),
+            _ => None,
+        }
+    }
+
+    pub fn providers_for(&self, place: Place) -> Vec<&'static dyn Provider> {
+        let serves =
+            |provider: &&dyn Provider| place == Place::Source || !provider.info().capabilities.modes.is_empty();
+        self.registry.providers().filter(|provider| place != Place::Package && serves(provider)).collect()
+    }
+
+    /// The destination that Enter takes while none is typed: beside the source, and best a database.
+    pub fn proposed_destination(&self) -> String {
+        let Some(source) = self.source() else { return String::new() };
+        let others =
+            self.providers_for(Place::Destination).into_iter().filter(|other| other.info().id != source.info().id);
+        let best = others.min_by_key(|other| (other.dialect().is_none(), !other.info().capabilities.many_tables));
+        let extension = self
+            .browser(Place::Destination)
+            .provider
+            .or(best)
+            .and_then(|found| found.info().written_extensions.first());
+        let copy = if source.location.extension().as_deref() == extension.copied() { "-copy" } else { "" };
+        extension.map(|extension| format!("{}{copy}.{extension}", source.location.stem())).unwrap_or_default()
+    }
+
+    pub fn location(&self, place: Place) -> Location {
+        let browser = self.browser(place);
+        let mut locator = browser.locator.clone();
+        if place == Place::Destination {
+            let name = browser.split().1;
+            match browser.provider.and_then(|provider| provider.info().written_extensions.first()) {
+                _ if name.is_empty() && !locator.contains("://") => locator += &self.proposed_destination(),
+                Some(extension) if !name.contains('.') && !locator.contains("://") => {
+                    locator += &format!(".{extension}")
+                }
+                _ => {}
+            }
+        }
+        Registry::locate(&locator, &self.here)
+    }
+
+    /// The provider that was picked, or that the locator seems to name.
+    pub fn provider(&self, place: Place) -> Option<&'static dyn Provider> {
+        let location = self.location(place);
+        let by_url = || {
+            matches!(location, Location::Url(_))
+                .then(|| self.registry.choose(&location, &Options::default(), None).ok())
+        };
+        self.browser(place).provider.or_else(|| self.registry.by_extension(&location)).or_else(|| by_url().flatten())
+    }
+
+    pub(super) fn open_options(&self, place: Place, role: Role) -> Options {
+        let browser = self.browser(place);
+        let mut options = self
+            .provider(place)
+            .map_or_else(Options::default, |found| browser.options.among(&found.info().options(Some(role))));
+        let named = self.registry.by_extension(&self.location(place)).map(|provider| provider.info().id);
+        if let Some(picked) =
+            browser.provider.map(|provider| provider.info().id).filter(|picked| Some(*picked) != named)
+        {
+            options.set(FORMAT.key, picked);
+        }
+        options
+    }
+
+    /// The folder whose files are on offer. A URL has none.
+    pub(super) fn folder(&self, place: Place) -> Option<PathBuf> {
+        Registry::locate(self.browser(place).split().0, &self.here).path().map(ToOwned::to_owned)
+    }
+
+    /// What an entry is, if it is of use here.
+    pub fn kind_of(&self, place: Place, entry: &Entry) -> Option<&'static str> {
+        let location = Location::File(entry.name.clone().into());
+        match (entry.size, place) {
+            (None, _) => Some("folder"),
+            (_, Place::Package) => (location.extension()? == "toml").then_some("package"),
+            _ => {
+                let info = self.registry.by_extension(&location)?.info();
+                self.browser(place).provider.is_none_or(|picked| picked.info().id == info.id).then_some(info.title)
+            }
+        }
+    }
+
+    /// Files of other kinds, and hidden ones, appear once something is typed.
+    pub(super) fn match_entries(&mut self, place: Place) {
+        let browser = self.browser(place);
+        let filter = browser.split().1;
+        let listed = browser
+            .listing
+            .iter()
+            .filter(|(folder, _)| Some(folder) == self.folder(place).as_ref())
+            .flat_map(|(_, all)| all);
+        let shown = |entry: &&Entry| entry.name == ".." || !entry.name.starts_with('.') || filter.starts_with('.');
+        let mut entries: Vec<&Entry> =
+            listed.filter(shown).filter(|entry| !filter.is_empty() || self.kind_of(place, entry).is_some()).collect();
+        entries.sort_by_cached_key(|entry| {
+            (self.kind_of(place, entry).is_none(), entry.size.is_none(), entry.name == "..", entry.name.to_lowercase())
+        });
+        let matches = fuzzy(filter, entries.iter().map(|entry| entry.name.as_str()))
+            .into_iter()
+            .map(|at| entries[at].clone())
+            .collect();
+        self.browser_mut(place).matches = matches;
+    }
+
+    pub(super) fn complete(&mut self, index: usize) {
+        let Some(place) = self.place() else { return };
+        let browser = self.browser(place);
+        let Some(entry) = browser.matches.get(index) else { return };
+        let folder = browser.split().0;
+        let last =
+            folder.trim_end_matches(std::path::is_separator).rsplit(std::path::is_separator).next().unwrap_or_default();
+        let locator = match (entry.size, entry.name.as_str()) {
+            (None, "..") if !matches!(last, "" | "." | ".." | "~") => {
+                folder[..folder.rfind(last).unwrap_or(0)].to_owned()
+            }
+            (None, name) => format!("{folder}{name}/"),
+            (_, name) => format!("{folder}{name}"),
+        };
+        self.set_locator(place, locator);
+    }
+
+    pub(super) fn set_locator(&mut self, place: Place, locator: String) {
+        let browser = self.browser_mut(place);
+        (browser.locator, browser.opened) = (locator, false);
+        self.match_entries(place);
+    }
+}

@@ -1,0 +1,128 @@
+//! Questions that interrupt a step. The first answer to each is the one that Enter gives, and it loses nothing.
+
+use super::{FormId, Message, Step, Wizard};
+use crate::connect::{Mode, Role};
+use crate::data::{Arena, Cast, DataType, DateOrder, DecimalMark, Doubt, Keyword, Problem, Value, show};
+use crate::plan::TablePlan;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Dialog {
+    Form(FormId),
+    Question(Question),
+    /// What the run will destroy. The user has to type [`Dialog::CONSENT`].
+    Confirm(Vec<String>),
+}
+
+impl Dialog {
+    pub const CONSENT: &str = "yes";
+}
+
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub title: &'static str,
+    pub text: String,
+    /// Each answer's name and meaning.
+    pub answers: Vec<(String, String)>,
+    effects: Vec<Message>,
+}
+
+impl PartialEq for Question {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Question {
+    fn new(title: &'static str, text: String, answers: impl IntoIterator<Item = (String, String, Message)>) -> Self {
+        let (answers, effects) = answers.into_iter().map(|(name, meaning, effect)| ((name, meaning), effect)).unzip();
+        Self { title, text, answers, effects }
+    }
+
+    pub(super) fn existing(wizard: &Wizard) -> Option<Self> {
+        let (destination, in_the_way) = (wizard.destination()?, wizard.in_the_way());
+        let names = in_the_way.iter().map(|at| &wizard.tables[*at].choice.into);
+        let place = destination.label(Role::Destination);
+        let (text, elsewhere) = match (in_the_way.len(), destination.capabilities().many_tables) {
+            (0, _) => return None,
+            (_, false) => (
+                format!("{place} exists already."),
+                ("another file", "go back and choose one", Message::GoTo(Step::Destination)),
+            ),
+            _ => (
+                format!("{place} already has {}.", show::list(names, "and")),
+                ("new name", "leave it alone and use a free name", Message::SettleExisting(None)),
+            ),
+        };
+        let modes = destination.capabilities().modes.iter().filter(|mode| **mode != Mode::Create);
+        let modes = modes.map(|mode| (mode.word(), mode.meaning(), Message::SettleExisting(Some(*mode))));
+        let answers = std::iter::once(elsewhere)
+            .chain(modes)
+            .map(|(name, meaning, effect)| (name.to_owned(), meaning.to_owned(), effect));
+        Some(Self::new("It is there already", text, answers))
+    }
+
+    pub(super) fn doubt(plan: &TablePlan, column: usize, doubt: &Doubt) -> Self {
+        let map = &plan.columns[column].map;
+        let readings = doubt.readings.into_iter().map(|(conventions, to)| {
+            let mut arena = Arena::default();
+            let mut cells = [arena.store(Value::Text(&doubt.example))];
+            Cast { to, conventions }.apply(&mut cells, &mut arena, &mut |_, _, _| {});
+            let name = match (conventions.date_order, conventions.decimal_mark) {
+                (Some(DateOrder::DayFirst), _) => "day first",
+                (Some(_), _) => "month first",
+                (_, Some(DecimalMark::Point)) => "decimal point",
+                _ => "decimal comma",
+            };
+            let meaning = match arena.get(&cells[0]) {
+                Value::Date(date) | Value::DateTime(date, _) | Value::Zoned(date, ..) => {
+                    date.strftime("%-d %B %Y").to_string()
+                }
+                number => number.to_string(),
+            };
+            (name.to_owned(), format!("it is {meaning}"), Message::SettleDoubt(Some(conventions)))
+        });
+        let safe = if map.data_type == Some(DataType::TEXT) {
+            ("keep as text".to_owned(), "copy it exactly as it is spelled".to_owned(), Message::SettleDoubt(None))
+        } else {
+            ("decide later".to_owned(), "go back to the columns".to_owned(), Message::FocusColumn(column))
+        };
+        let text = format!("{} has values such as {}, and no row shows how to read them.", map.to, doubt.example);
+        Self::new("Two ways to read it", text, std::iter::once(safe).chain(readings))
+    }
+
+    pub(super) fn overwrite(path: &str) -> Self {
+        let answers = [
+            ("another name", "keep that file", Message::OpenForm(FormId::Save, "")),
+            ("overwrite", "replace that file", Message::Overwrite),
+        ];
+        Self::new(
+            "It is there already",
+            format!("{path} exists."),
+            answers.map(|(name, meaning, effect)| (name.to_owned(), meaning.to_owned(), effect)),
+        )
+    }
+}
+
+impl Wizard {
+    pub(super) fn pick(&mut self, index: usize) {
+        if let Some(Dialog::Question(mut question)) =
+            self.dialog.take_if(|dialog| matches!(dialog, Dialog::Question(_)))
+        {
+            let effects = self.update(question.effects.swap_remove(index));
+            self.effects.extend(effects);
+        }
+    }
+
+    pub(super) fn confirm(&mut self, word: &str) {
+        if !matches!(self.dialog, Some(Dialog::Confirm(_))) {
+            return;
+        }
+        if word.trim().eq_ignore_ascii_case(Dialog::CONSENT) {
+            self.dialog = None;
+            self.start_run();
+        } else {
+            self.refusal =
+                Some(Problem::usage(format!("Type {} to go ahead, or press Esc to keep the data", Dialog::CONSENT)));
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Forms generated from a provider's options.
+
+use super::Field;
+use crate::connect::{OptionKind, OptionSpec};
+use crate::data::Result;
+use crate::wizard::{Place, Wizard};
+
+fn field(spec: &OptionSpec, value: &str) -> Field {
+    let text = Field::text(spec.key, spec.label, value, spec.help);
+    let with_unset = |choices: &'static [(&'static str, &'static str)], unset: &'static str| {
+        spec.default.is_empty().then_some(("", unset)).into_iter().chain(choices.iter().copied())
+    };
+    match spec.kind {
+        OptionKind::Flag => Field::flag(spec.key, spec.label, value == "true", spec.help),
+        OptionKind::Count => {
+            let now: u64 = value.parse().unwrap_or(0);
+            text.offering((now.saturating_sub(1)..=now + 1).map(|count| (count.to_string(), count.to_string())))
+        }
+        OptionKind::Choice(choices) => Field { free: false, ..text.offering(with_unset(choices, "automatic")) },
+        OptionKind::Text { usual: [], .. } => text,
+        OptionKind::Text { usual, .. } => text.offering(with_unset(usual, "none")),
+    }
+}
+
+impl Wizard {
+    fn end_specs(&self, place: Place) -> Vec<OptionSpec> {
+        let Some(info) = self.provider(place).filter(|_| place != Place::Package).map(|provider| provider.info())
+        else {
+            return Vec::new();
+        };
+        [info.connect_options, if place == Place::Destination { info.write_options } else { &[] }].concat()
+    }
+
+    pub(super) fn end_fields(&self, place: Place) -> Vec<Field> {
+        let stated = |spec: &OptionSpec| self.browser(place).options.get(spec.key);
+        let is_derived = |spec: &OptionSpec| {
+            self.provider(place).and_then(|provider| provider.implied(&self.location(place), spec.key))
+        };
+        self.end_specs(place)
+            .iter()
+            .map(|spec| field(spec, stated(spec).or(is_derived(spec)).unwrap_or(spec.default)))
+            .collect()
+    }
+
+    pub(super) fn set_end(&mut self, place: Place, key: &str, value: &str) -> Result<()> {
+        let mut locator = self.browser(place).locator.clone();
+        match key {
+            "location" => value.clone_into(&mut locator),
+            "provider" => {
+                self.browser_mut(place).provider =
+                    self.providers_for(place).into_iter().find(|found| found.info().id == value)
+            }
+            _ if value.is_empty() => drop(self.browser_mut(place).options.remove(key)),
+            _ => {
+                let accepted = OptionSpec::find(&self.end_specs(place), key)?.accept(value)?;
+                self.browser_mut(place).options.set(key, accepted);
+            }
+        }
+        self.set_locator(place, locator);
+        Ok(())
+    }
+
+    /// What was detected for an option of the current table, and why.
+    fn detected(&self, key: &str) -> Option<(&str, &str)> {
+        let findings = &self.table()?.surveyed()?.description.findings;
+        findings.iter().find(|finding| finding.key == key).map(|finding| (finding.value.as_str(), finding.why.as_str()))
+    }
+
+    pub(super) fn format_fields(&self) -> Vec<Field> {
+        let (Some(source), Some(table)) = (self.source(), self.table()) else { return Vec::new() };
+        let stated = table.choice.selection(source).options;
+        let option = |spec: &OptionSpec| match (stated.get(spec.key), self.detected(spec.key)) {
+            (Some(value), _) => field(spec, value).noted("your choice"),
+            (None, Some((value, why))) => field(spec, value).noted(why),
+            (None, None) => field(spec, spec.default).noted(self.evidence_for(spec.key).unwrap_or_default()),
+        };
+        let sheet = source.capabilities().many_tables.then(|| {
+            let names = self.listed().iter().enumerate().map(|(at, table)| (at.to_string(), table.name()));
+            let (noun, place) = (source.info().table_noun, format!("{} of {}", self.current + 1, self.listed().len()));
+            let label = noun[..1].to_uppercase() + &noun[1..];
+            Field::choice(
+                "table",
+                &label,
+                &self.current.to_string(),
+                names,
+                &format!("Each {noun} has a format of its own."),
+            )
+            .noted(place)
+        });
+        sheet.into_iter().chain(source.info().read_options.iter().map(option)).collect()
+    }
+
+    /// What the first column that depends on a convention shows about it.
+    fn evidence_for(&self, key: &str) -> Option<String> {
+        self.glance
+            .as_ref()?
+            .conventions
+            .iter()
+            .find(|(option, _)| *option == key)
+            .map(|(_, evidence)| evidence.clone())
+    }
+
+    pub(super) fn set_format(&mut self, key: &str, value: &str) -> Result<()> {
+        if key == "table" {
+            self.focus(value.parse().unwrap_or(0));
+            return Ok(());
+        }
+        let specs = self.source().map_or(&[][..], |source| source.info().read_options);
+        let accepted = if value.is_empty() { None } else { Some(OptionSpec::find(specs, key)?.accept(value)?) };
+        // An option that came with a package's connection gives way to the table's own.
+        if self.source.as_mut().is_some_and(|source| source.options.remove(key).is_some()) {
+            self.browser_mut(Place::Source).options.remove(key);
+            self.tables.iter_mut().for_each(crate::wizard::TableState::forget_source);
+        }
+        self.set_option(self.current, key, accepted.as_deref());
+        Ok(())
+    }
+}

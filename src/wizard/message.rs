@@ -1,0 +1,118 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Entry, FormId, Step};
+use crate::catalog::TableEntry;
+use crate::connect::{Depth, Endpoint, Mode, Options, Role, Selection};
+use crate::data::{Conventions, Result};
+use crate::engine::{Event, Report, Survey};
+use crate::package::Package;
+use crate::plan::{Existing, Inspection, Reopened};
+use crate::stream::Location;
+
+#[derive(Clone, Debug)]
+pub enum Message {
+    /// Takes the proposal and moves on.
+    Next,
+    Back,
+    GoTo(Step),
+    Quit,
+    /// A form, a field's key and its new value.
+    Set(FormId, String, String),
+    /// With the key of the field to start on.
+    OpenForm(FormId, &'static str),
+    /// Moves on from a source or destination, by way of its provider's options if it has any.
+    OfferOptions,
+    /// Puts one of the browser's matches in the locator.
+    Complete(usize),
+    /// Answers the open question.
+    Pick(usize),
+    /// What was typed to allow a loss.
+    Confirm(String),
+    FocusTable(usize),
+    FocusColumn(usize),
+    Select(Vec<usize>, bool),
+    UseQuery(bool),
+    SetQuery(String),
+    CheckQuery,
+    AddColumn,
+    /// Nothing brings back the generated SQL.
+    SetCreateSql(Option<String>),
+    /// How to read the column in doubt. Nothing keeps it as text.
+    SettleDoubt(Option<Conventions>),
+    /// What to do about tables that exist. Nothing gives the new ones other names.
+    SettleExisting(Option<Mode>),
+    Finish(Finish),
+    Overwrite,
+    CancelRun,
+    Answer(Lane, u64, Box<Answer>),
+    Event(Event),
+}
+
+impl Message {
+    pub fn set(form: FormId, key: &str, value: impl Into<String>) -> Self {
+        Self::Set(form, key.to_owned(), value.into())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finish {
+    Run,
+    Save,
+    SaveAndRun,
+}
+
+/// Each lane has one request under way. A newer one cancels it, and its answer is dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lane {
+    List,
+    Open,
+    Head,
+    Scan,
+    Count,
+    Inspect,
+    /// What the user ordered: loading, saving, running.
+    Act,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Request {
+    List(PathBuf),
+    Open(Role, Location, Options),
+    Survey(Endpoint, Selection, Depth),
+    Count(Endpoint, Selection),
+    /// With the destination's tables.
+    Inspect(Box<Inspection>, Vec<String>),
+    OpenPackage(PathBuf),
+    ReadText(PathBuf),
+    Save {
+        path: PathBuf,
+        text: String,
+        overwrite: bool,
+    },
+    /// With the folder that its paths start from.
+    Run(Box<Package>, PathBuf),
+}
+
+#[derive(Clone, Debug)]
+pub enum Answer {
+    Listed(PathBuf, Vec<Entry>),
+    Source(Result<(Endpoint, Vec<TableEntry>)>),
+    Destination(Result<(Endpoint, Vec<String>)>),
+    Surveyed(Depth, Result<Arc<Survey>>),
+    Counted(Option<u64>),
+    Inspected(Result<Option<Existing>>),
+    Package(Result<Box<Reopened>>),
+    Text(Result<String>),
+    /// Nothing if a file is in the way.
+    Saved(Result<Option<PathBuf>>),
+    Ran(Result<Report>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Ask(Lane, u64, Box<Request>),
+    Cancel(Lane),
+    /// Close idle sources, since their files may have changed.
+    Refresh,
+}

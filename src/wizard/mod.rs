@@ -1,0 +1,250 @@
+//! The wizard's steps and state: `update(message)` gives effects. It has no terminal and does no I/O, so the
+//! full-screen and the line-by-line front ends share all of it.
+
+mod advance;
+mod answers;
+mod browser;
+mod describe;
+mod dialog;
+mod forms;
+mod message;
+mod requests;
+mod review;
+mod running;
+mod tables;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+pub use browser::{Browser, Entry, Place};
+pub use describe::ColumnRow;
+pub use dialog::{Dialog, Question};
+pub use forms::{Field, FormId};
+pub use message::{Answer, Effect, Finish, Lane, Message, Request};
+pub use review::{Line, Tone};
+pub use running::Running;
+pub use tables::TableState;
+
+use crate::connect::{Endpoint, Registry};
+use crate::data::Problem;
+use crate::plan::{Ends, Glance, Reopened};
+use crate::sql::builder::Select;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Step {
+    Start,
+    Package,
+    Source,
+    Format,
+    Destination,
+    Tables,
+    Columns,
+    Preview,
+    Review,
+    Run,
+}
+
+impl Step {
+    /// Where the first screen leads, with each way's name and meaning.
+    pub const STARTS: [(Self, &str, &str); 2] = [
+        (Self::Source, "Import or export", "copy tables, sheets or a query's result"),
+        (Self::Package, "Open a package", "refine or run one that was saved"),
+    ];
+
+    pub fn name(self) -> String {
+        format!("{self:?}")
+    }
+
+    pub fn question(self) -> &'static str {
+        match self {
+            Self::Start => "What would you like to do?",
+            Self::Package => "Which package?",
+            Self::Source => "Where do the rows come from?",
+            Self::Format => "Is the file read correctly?",
+            Self::Destination => "Where should the rows go?",
+            Self::Tables => "What should be copied?",
+            Self::Columns => "How should the columns be copied?",
+            Self::Preview => "The rows as they will land",
+            Self::Review => "Ready. Nothing has been written yet.",
+            Self::Run => "Copying",
+        }
+    }
+}
+
+/// What the wizard starts with.
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    pub source: Option<String>,
+    pub destination: Option<String>,
+    pub package: Option<Reopened>,
+}
+
+pub struct Wizard {
+    pub registry: Registry,
+    /// The current folder.
+    pub here: PathBuf,
+    pub step: Step,
+    pub dialog: Option<Dialog>,
+    /// The key of the field on which the open form starts.
+    pub first_field: &'static str,
+    /// Why the last attempt to move on was refused.
+    pub refusal: Option<Problem>,
+    /// The source's tables, and after them the query.
+    pub tables: Vec<TableState>,
+    /// The table on screen, and the column.
+    pub current: usize,
+    pub column: usize,
+    pub uses_query: bool,
+    /// The query as it is being edited. It is run once it is checked.
+    pub query_text: String,
+    /// The current table's first rows, as this step shows them.
+    pub glance: Option<Glance>,
+    pub review: Vec<Line>,
+    pub running: Option<Running>,
+    pub saved: Option<PathBuf>,
+    pub reopened: Option<Reopened>,
+    pub finished: bool,
+    browsers: [Browser; 3],
+    source: Option<Endpoint>,
+    /// With the names of its tables.
+    destination: Option<(Endpoint, Vec<String>)>,
+    /// The destination came with the launch, so its step is passed over once.
+    destination_given: bool,
+    builder: Select,
+    /// Text that a field could not take, and why.
+    drafts: HashMap<(FormId, String), (String, Problem)>,
+    finish: Option<Finish>,
+    path_field: String,
+    /// Presses of Enter that wait for an answer.
+    pending: usize,
+    asked: requests::Asked,
+    effects: Vec<Effect>,
+}
+
+impl Wizard {
+    pub fn new(registry: Registry, here: PathBuf, launch: Launch) -> (Self, Vec<Effect>) {
+        let browser = |locator: Option<String>| Browser { locator: locator.unwrap_or_default(), ..Browser::default() };
+        let mut wizard = Self {
+            registry,
+            here,
+            step: if launch.source.is_some() { Step::Source } else { Step::Start },
+            dialog: None,
+            first_field: "",
+            refusal: None,
+            tables: Vec::new(),
+            current: 0,
+            column: 0,
+            uses_query: false,
+            query_text: String::new(),
+            glance: None,
+            review: Vec::new(),
+            running: None,
+            saved: None,
+            reopened: None,
+            finished: false,
+            source: None,
+            destination: None,
+            destination_given: launch.destination.is_some(),
+            pending: launch.source.is_some().into(),
+            browsers: [browser(launch.source), browser(launch.destination), browser(None)],
+            builder: Select::default(),
+            drafts: HashMap::new(),
+            finish: None,
+            path_field: String::new(),
+            asked: requests::Asked::default(),
+            effects: Vec::new(),
+        };
+        if let Some(package) = launch.package {
+            wizard.reopen(package);
+        }
+        let effects = wizard.settle();
+        (wizard, effects)
+    }
+
+    pub fn update(&mut self, message: Message) -> Vec<Effect> {
+        if !matches!(message, Message::Next | Message::Answer(..) | Message::Event(_)) {
+            (self.pending, self.refusal) = (0, None);
+        }
+        match message {
+            Message::Next => self.next(),
+            Message::Back => self.back(),
+            Message::GoTo(step) => self.go_to(step),
+            Message::Quit => self.quit(),
+            Message::Set(form, key, value) => self.set(form, &key, &value),
+            Message::OpenForm(form, field) => self.open_form(form, field),
+            Message::OfferOptions => self.offer_options(),
+            Message::Complete(index) => self.complete(index),
+            Message::Pick(index) => self.pick(index),
+            Message::Confirm(word) => self.confirm(&word),
+            Message::FocusTable(index) => self.focus(index),
+            Message::FocusColumn(index) => self.column = index,
+            Message::Select(indexes, selected) => self.select(&indexes, selected),
+            Message::UseQuery(wanted) => self.use_query(wanted),
+            Message::SetQuery(text) => self.query_text = text,
+            Message::CheckQuery => self.check_query(),
+            Message::AddColumn => self.add_column(),
+            Message::SetCreateSql(sql) => self.set_create_sql(sql),
+            Message::SettleDoubt(conventions) => self.settle_doubt(conventions),
+            Message::SettleExisting(mode) => self.settle_existing(mode),
+            Message::Finish(finish) => self.begin_finish(finish),
+            Message::Overwrite => self.save(true),
+            Message::CancelRun => self.cancel_run(),
+            Message::Answer(lane, serial, answer) => self.receive(lane, serial, *answer),
+            Message::Event(event) => self.running.iter_mut().for_each(|running| running.apply(&event)),
+        }
+        self.settle()
+    }
+
+    /// Goes as far as waiting presses of Enter allow, then asks for whatever is missing.
+    fn settle(&mut self) -> Vec<Effect> {
+        self.advance();
+        self.refresh_views();
+        self.ask_for_what_is_missing();
+        std::mem::take(&mut self.effects)
+    }
+
+    pub fn source(&self) -> Option<&Endpoint> {
+        self.source.as_ref()
+    }
+
+    pub fn destination(&self) -> Option<&Endpoint> {
+        self.destination.as_ref().map(|(endpoint, _)| endpoint)
+    }
+
+    fn ends(&self) -> Option<Ends> {
+        Some(Ends { source: self.source.clone()?, destination: self.destination()?.clone() })
+    }
+
+    /// The steps that apply, in order.
+    pub fn steps(&self) -> Vec<Step> {
+        let has_format = self
+            .source()
+            .is_none_or(|source| source.provider.dialect().is_none() && !source.info().read_options.is_empty());
+        let all = [
+            Step::Source,
+            Step::Format,
+            Step::Destination,
+            Step::Tables,
+            Step::Columns,
+            Step::Preview,
+            Step::Review,
+            Step::Run,
+        ];
+        all.into_iter().filter(|step| *step != Step::Format || has_format).collect()
+    }
+
+    /// Whether the user is waiting for the wizard, as opposed to the wizard for the user.
+    pub fn is_waiting(&self) -> bool {
+        self.pending > 0 || self.asked.is_busy(Lane::Act)
+    }
+
+    /// Whether what this step shows is still on its way.
+    pub fn is_loading(&self) -> bool {
+        self.is_waiting()
+            || [Lane::List, Lane::Open, Lane::Head, Lane::Inspect].into_iter().any(|lane| self.asked.is_busy(lane))
+    }
+
+    pub fn is_scanning(&self) -> bool {
+        self.asked.is_busy(Lane::Scan)
+    }
+}

@@ -1,0 +1,126 @@
+//! What Review says: losses, steps, SQL, notes and the equivalent command.
+
+use std::path::Path;
+
+use super::Wizard;
+use crate::connect::{Mode, Role};
+use crate::data::{Keyword, show};
+use crate::package::{CopyTask, IfExists, Package, SqlTask, TableRole, Task, Transaction};
+use crate::plan::{TablePlan, Verdict};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Heading,
+    Plain,
+    Code,
+    /// Words for a shell, which may be broken between any two with a backslash.
+    Command,
+    Warning,
+    Danger,
+}
+
+/// For a command, its words; otherwise one text.
+pub type Line = (Tone, Vec<String>);
+
+fn line(tone: Tone, text: impl Into<String>) -> Line {
+    (tone, vec![text.into()])
+}
+
+impl Wizard {
+    fn plans(&self) -> impl Iterator<Item = &TablePlan> {
+        self.chosen().filter_map(|at| self.tables[at].plan.as_ref())
+    }
+
+    /// What running will destroy, or may for all that the wizard can tell.
+    pub fn losses(&self) -> Vec<String> {
+        let Some(destination) = self.destination() else { return Vec::new() };
+        let others = self.reopened.as_ref().map(|package| package.other_steps()).filter(|steps| !steps.is_empty());
+        let others =
+            others.map(|steps| format!("The package also runs {}, which may change data.", show::list(steps, "and")));
+        self.plans().filter_map(|plan| plan.loss(destination)).chain(others).collect()
+    }
+
+    pub(super) fn review_lines(&self) -> Vec<Line> {
+        let Some((package, _)) = self.package(Path::new("copy")) else { return Vec::new() };
+        let mut lines = Vec::new();
+        let mut section = |title: &str, body: Vec<Line>| {
+            if !body.is_empty() {
+                lines.extend([line(Tone::Heading, title)].into_iter().chain(body).chain([line(Tone::Plain, "")]));
+            }
+        };
+        section("Will be destroyed", self.losses().into_iter().map(|loss| line(Tone::Danger, loss)).collect());
+        section("Worth knowing", self.notes().into_iter().map(|note| line(Tone::Warning, note)).collect());
+        let commands = match &self.reopened {
+            Some(package) => vec![vec!["rowferry run".to_owned(), package.file.path.display().to_string()]],
+            None => self.with_job(|job| job.commands()).unwrap_or_default(),
+        };
+        section("The same from a shell", commands.into_iter().map(|words| (Tone::Command, words)).collect());
+        let joined = package.steps.iter().all(|step| step.transaction == Transaction::Join);
+        section(if joined { "Steps, all or nothing" } else { "Steps" }, self.step_lines(&package));
+        lines.pop();
+        lines
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let several = self.plans().nth(1).is_some();
+        let mut notes = Vec::new();
+        for plan in self.plans() {
+            let lossy = plan.columns.iter().filter_map(|column| match &column.verdict {
+                Verdict::Lossy(loss) => Some(format!("{}: {loss}", column.map.to)),
+                _ => None,
+            });
+            let own =
+                plan.survey.summary.all_notes().into_iter().chain(plan.survey.description.notes.clone()).chain(lossy);
+            notes.extend(own.map(|note| if several { format!("{}: {note}", plan.choice.rows.name()) } else { note }));
+        }
+        let created = self.plans().filter(|plan| self.destination().is_some_and(|to| plan.create_sql(to).is_some()));
+        let mut uncarried: Vec<&str> = created.flat_map(|plan| plan.source().uncarried.iter().copied()).collect();
+        uncarried.sort_unstable();
+        uncarried.dedup();
+        notes.extend(
+            (!uncarried.is_empty()).then(|| format!("The source's {} are not copied.", show::list(uncarried, "and"))),
+        );
+        notes
+    }
+
+    fn step_lines(&self, package: &Package) -> Vec<Line> {
+        let loads = self.with_job(|job| job.package("", Path::new("")).1).unwrap_or_default();
+        let tables: std::collections::HashMap<&String, usize> = loads.iter().zip(self.chosen()).collect();
+        let mut lines = Vec::new();
+        for (number, step) in package.steps.iter().enumerate() {
+            let (summary, sql) = match &step.task {
+                Task::Copy(copy) => {
+                    (self.describe_copy(copy, tables.get(&step.name).copied()), copy.from.query.as_deref())
+                }
+                Task::Sql(task) => (describe_sql(task).to_owned(), Some(task.sql.as_str())),
+            };
+            lines.push(line(Tone::Plain, format!("{}. {}{summary}", number + 1, step.name)));
+            lines.extend(sql.into_iter().flat_map(str::lines).map(|sql| line(Tone::Code, format!("   {sql}"))));
+        }
+        lines
+    }
+
+    fn describe_copy(&self, copy: &CopyTask, table: Option<usize>) -> String {
+        let (Some(table), Some(ends)) = (table.map(|at| &self.tables[at]), self.ends()) else {
+            return format!(": {}", copy.to.mode.word());
+        };
+        let rows = table.rows().map_or("the rows".to_owned(), |rows| show::counted(rows, "row"));
+        let (from, to) = (
+            ends.source.table_label(Role::Source, table.name()),
+            ends.destination.table_label(Role::Destination, &table.choice.into),
+        );
+        let how = match copy.to.mode {
+            Mode::Create | Mode::Append => String::new(),
+            other => format!(" ({})", other.word()),
+        };
+        format!(": {rows} from {from} to {to}{how}")
+    }
+}
+
+fn describe_sql(task: &SqlTask) -> &'static str {
+    match task.table {
+        Some((_, TableRole::Creates(IfExists::Replace))) => ", after dropping the table if it is there",
+        Some((_, TableRole::Creates(IfExists::Keep))) => ", unless the table is there",
+        _ => "",
+    }
+}

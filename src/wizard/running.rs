@@ -1,0 +1,138 @@
+//! Saving and running the package, and following the run.
+
+use std::path::{Path, PathBuf};
+
+use super::{Effect, Lane, Place, Request, Step, Wizard};
+use crate::connect::Registry;
+use crate::data::{Problem, Result};
+use crate::engine::{Event, Progress, Report, Status, StepReport};
+use crate::package::{Package, PackageFile};
+use crate::plan::{Job, TablePlan};
+
+#[derive(Clone, Debug, Default)]
+pub struct Running {
+    pub steps: Vec<(StepReport, Progress)>,
+    pub committing: bool,
+    pub cancelling: bool,
+    pub report: Option<Report>,
+    /// Each copy step's name, with its table and that table's rows if they are known.
+    loads: Vec<(String, usize, Option<u64>)>,
+    pub(super) then_quit: bool,
+}
+
+impl Running {
+    pub(super) fn apply(&mut self, event: &Event) {
+        self.committing = *event == Event::Committing;
+        match event {
+            Event::Started { step } => self.steps[*step].0.status = Status::Running,
+            Event::Progress { step, progress } => {
+                let total = self
+                    .loads
+                    .iter()
+                    .find(|(name, ..)| *name == self.steps[*step].0.name)
+                    .and_then(|(.., total)| *total);
+                let fraction = total.map(|total| progress.rows as f64 / total.max(1) as f64).or(progress.fraction);
+                self.steps[*step].1 = Progress { fraction: fraction.map(|done| done.min(1.0)), ..*progress };
+            }
+            Event::Ended { step, report } => self.steps[*step].0 = report.clone(),
+            Event::Committing => {}
+        }
+    }
+}
+
+impl Wizard {
+    pub(super) fn with_job<T>(&self, work: impl FnOnce(Job) -> T) -> Option<T> {
+        let tables: Vec<&TablePlan> = self.chosen().map(|at| self.tables[at].plan.as_ref()).collect::<Option<_>>()?;
+        Some(work(Job { ends: &self.ends()?, tables: &tables, here: &self.here }))
+    }
+
+    /// The package as it stands, and the folder that its paths start from.
+    pub(super) fn package(&self, path: &Path) -> Option<(Package, PathBuf)> {
+        let path = self.here.join(self.reopened.as_ref().map_or(path, |reopened| &reopened.file.path));
+        let folder = PackageFile::folder(&path);
+        let build = |job: Job| match &self.reopened {
+            Some(reopened) => reopened.revise(job),
+            None => job.package(&PackageFile::name_for(&path), folder).0,
+        };
+        Some((self.with_job(build)?, folder.to_owned()))
+    }
+
+    pub(super) fn save(&mut self, overwrite: bool) {
+        let typed = Registry::locate(&self.path_field, &self.here).path().map(ToOwned::to_owned).unwrap_or_default();
+        let path = self.reopened.as_ref().map_or(typed, |reopened| reopened.file.path.clone());
+        let Some((package, _)) = self.package(&path) else { return };
+        let text =
+            self.reopened.as_ref().map_or_else(|| package.to_text(), |reopened| reopened.file.revised_text(&package));
+        self.ask(Lane::Act, 0, Request::Save { path, text, overwrite });
+    }
+
+    pub(super) fn start_run(&mut self) {
+        let Some((package, folder)) = self.package(Path::new("copy")) else { return };
+        let names = self.with_job(|job| job.package("", &folder).1).unwrap_or_default();
+        let loads = names.into_iter().zip(self.chosen()).map(|(name, at)| (name, at, self.tables[at].rows())).collect();
+        let waiting = |step: &crate::package::Step| {
+            (StepReport { name: step.name.clone(), ..StepReport::default() }, Progress::default())
+        };
+        self.running =
+            Some(Running { steps: package.steps.iter().map(waiting).collect(), loads, ..Running::default() });
+        (self.step, self.finish) = (Step::Run, None);
+        self.effects.push(Effect::Refresh);
+        self.ask(Lane::Act, 0, Request::Run(Box::new(package), folder));
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.step == Step::Run && self.running.as_ref().is_some_and(|running| running.report.is_none())
+    }
+
+    pub(super) fn cancel_run(&mut self) {
+        if self.is_running() {
+            self.running.iter_mut().for_each(|running| running.cancelling = true);
+            self.effects.push(Effect::Cancel(Lane::Act));
+        }
+    }
+
+    pub(super) fn end_run(&mut self, report: Result<Report>) {
+        let Some(running) = &mut self.running else { return };
+        let report = report.unwrap_or_else(|problem| Report { commit_problem: Some(problem), ..Report::default() });
+        running.steps.iter_mut().zip(&report.steps).for_each(|((shown, _), ended)| *shown = ended.clone());
+        (running.report, running.committing, self.finished) = (Some(report), false, running.then_quit);
+    }
+
+    /// Enter after a run: leave if it succeeded, and otherwise go to where it can be mended.
+    pub(super) fn leave_run(&mut self) {
+        match self.mending_step() {
+            _ if self.is_running() => {}
+            Some(step) => self.return_from_run(step),
+            None => self.finished = true,
+        }
+    }
+
+    /// Looks at both ends afresh, since the run or the user may have changed them.
+    pub(super) fn return_from_run(&mut self, step: Step) {
+        let running = self.running.clone().unwrap_or_default();
+        let failed = running.steps.iter().find(|(step, _)| matches!(step.status, Status::Failed(_)));
+        let table = failed.and_then(|(failed, _)| running.loads.iter().find(|(name, ..)| *name == failed.name));
+        let problem: Option<Problem> = running.report.and_then(|report| report.problems().next().cloned());
+        self.focus(table.map_or(self.current, |(_, at, _)| *at));
+        let blamed = problem.as_ref().and_then(|problem| problem.column.as_ref());
+        self.column = self
+            .plan()
+            .and_then(|plan| plan.columns.iter().position(|column| Some(&column.map.to) == blamed))
+            .unwrap_or(0);
+        if let Some((_, there)) = &mut self.destination {
+            let written = running
+                .loads
+                .iter()
+                .filter(|(name, ..)| running.steps.iter().any(|(step, _)| step.name == *name && step.took_effect()));
+            there.extend(written.map(|(_, at, _)| self.tables[*at].choice.into.clone()));
+        }
+        for table in &mut self.tables {
+            table.forget_source();
+            table.existing = None;
+        }
+        self.browser_mut(Place::Destination).listing = None;
+        self.effects.push(Effect::Refresh);
+        self.go_to(step);
+        self.refusal = problem;
+    }
+}

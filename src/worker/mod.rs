@@ -1,0 +1,121 @@
+//! Carries out the wizard's effects on threads, so that no front end ever waits for I/O.
+
+mod signals;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use signals::on_signal;
+
+use crate::connect::{Role, Source};
+use crate::data::{Cancel, Kind, Problem, Result};
+use crate::engine::{self, Run, Sources, Survey, guarded};
+use crate::package::{PackageFile, Setting};
+use crate::plan::{Inspection, Reopened};
+use crate::stream::Output;
+use crate::wizard::{Answer, Effect, Entry, Lane, Message, Request};
+
+pub struct Worker {
+    sources: Arc<Sources>,
+    send: Arc<dyn Fn(Message) + Send + Sync>,
+    under_way: HashMap<Lane, Cancel>,
+}
+
+impl Worker {
+    pub fn new(sources: Arc<Sources>, send: impl Fn(Message) + Send + Sync + 'static) -> Self {
+        Self { sources, send: Arc::new(send), under_way: HashMap::new() }
+    }
+
+    pub fn perform(&mut self, effects: Vec<Effect>) {
+        for effect in effects {
+            match effect {
+                Effect::Refresh => self.sources.forget_all(),
+                Effect::Cancel(lane) => self.under_way.remove(&lane).iter().for_each(Cancel::cancel),
+                Effect::Ask(lane, serial, request) => {
+                    let (sources, send, cancel) =
+                        (Arc::clone(&self.sources), Arc::clone(&self.send), Cancel::default());
+                    self.under_way.insert(lane, cancel.clone()).iter().for_each(Cancel::cancel);
+                    std::thread::spawn(move || {
+                        send(Message::Answer(lane, serial, Box::new(answer(*request, &sources, &cancel, &*send))))
+                    });
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.under_way.values().for_each(Cancel::cancel);
+    }
+}
+
+fn answer(request: Request, sources: &Sources, cancel: &Cancel, send: &(dyn Fn(Message) + Sync)) -> Answer {
+    match request {
+        Request::List(folder) => {
+            let entries = list(&folder, cancel);
+            Answer::Listed(folder, entries)
+        }
+        Request::Open(role, location, options) => {
+            // A package's connection may serve as both ends, and carry the options of both.
+            let endpoint = sources
+                .registry
+                .choose(&location, &options, Some(role))
+                .and_then(|_| sources.registry.resolve(location, &options, None));
+            match role {
+                Role::Source => Answer::Source(
+                    endpoint.and_then(|found| Ok((found.clone(), sources.with(&found, cancel, |open| open.tables())?))),
+                ),
+                Role::Destination => Answer::Destination(
+                    endpoint.and_then(|found| Ok((found.clone(), Inspection::tables(&found, sources, cancel)?))),
+                ),
+            }
+        }
+        Request::Survey(endpoint, selection, depth) => {
+            let survey = |source: &mut dyn Source| Survey::take(source, &selection, depth, depth, cancel);
+            Answer::Surveyed(depth, sources.with(&endpoint, cancel, survey).map(Arc::new))
+        }
+        Request::Count(endpoint, selection) => {
+            Answer::Counted(sources.with(&endpoint, cancel, |source| source.count(&selection, cancel)).ok())
+        }
+        Request::Inspect(inspection, tables) => Answer::Inspected(inspection.run(&tables, sources, cancel)),
+        Request::OpenPackage(path) => Answer::Package(
+            reopen(&path, sources, cancel).map(Box::new).map_err(|mut problems| problems.swap_remove(0)),
+        ),
+        Request::ReadText(path) => {
+            let text = std::fs::read_to_string(path).map_err(|error| Problem::io(Kind::Source, &error));
+            Answer::Text(text.map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+        }
+        Request::Save { path, overwrite, .. } if path.exists() && !overwrite => Answer::Saved(Ok(None)),
+        Request::Save { path, text, .. } => Answer::Saved(Output::save(&path, text.as_bytes()).map(|()| Some(path))),
+        Request::Run(package, base) => Answer::Ran(guarded(|| {
+            let setting = Setting { registry: &sources.registry, base: &base, overrides: &[], environment: true };
+            let bound = package.bind(setting).map_err(|mut flaws| flaws.swap_remove(0).problem)?;
+            Ok(engine::run(Run {
+                bound: &bound,
+                sources,
+                cancel,
+                events: &|event| send(Message::Event(event)),
+                guesses: &HashMap::new(),
+            }))
+        })),
+    }
+}
+
+/// Opens a package for the wizard. No step of it is run.
+pub fn reopen(path: &Path, sources: &Sources, cancel: &Cancel) -> Result<Reopened, Vec<Problem>> {
+    let (file, bound) = PackageFile::open(path, &sources.registry, &[], true)?;
+    Reopened::new(file, &bound, sources, cancel).map_err(|problem| vec![problem])
+}
+
+/// A folder that cannot be read has nothing to offer, which is all that the browser needs to know.
+fn list(folder: &Path, cancel: &Cancel) -> Vec<Entry> {
+    let Ok(found) = std::fs::read_dir(folder) else { return Vec::new() };
+    let entry = |found: std::fs::DirEntry| {
+        let details = found.path().metadata().ok()?;
+        Some(Entry { name: found.file_name().into_string().ok()?, size: (!details.is_dir()).then_some(details.len()) })
+    };
+    let parent = Entry { name: "..".to_owned(), size: None };
+    found.flatten().take_while(|_| !cancel.is_cancelled()).filter_map(entry).chain([parent]).collect()
+}
