@@ -30,18 +30,33 @@ pub struct Cast {
 impl Cast {
     /// Converts a column in place. A refused value stays as it was and is passed to `refuse`.
     pub fn apply(self, cells: &mut [Slot], arena: &mut Arena, refuse: &mut dyn FnMut(usize, Value, Misfit)) {
+        let mark = self.conventions.decimal_mark.unwrap_or(DecimalMark::Point);
+        let number = |text: &str| Some(Value::Decimal(number_text::plain(text, mark)?.mantissa));
+        let time = |text: &str| time_text::standard(text)?.read(None);
+        macro_rules! each {
+            ($usual:expr, $value:ident => $converted:expr) => {
+                each(
+                    cells,
+                    arena,
+                    refuse,
+                    $usual,
+                    #[inline(always)]
+                    |$value| $converted,
+                )
+            };
+        }
         match self.to {
             DataType::Any => {}
             DataType::Text { length } => to_text(cells, arena, length, refuse),
             DataType::Binary { length } => to_binary(cells, arena, length, refuse),
-            DataType::Boolean => each(cells, arena, refuse, |value| boolean(value).map(Slot::Boolean)),
-            DataType::Integer { bits } => each(cells, arena, refuse, |v| self.integer(v, bits).map(Slot::Integer)),
-            DataType::Numeric => each(cells, arena, refuse, |value| self.exact(value).map(Slot::Decimal)),
-            DataType::Float => each(cells, arena, refuse, |value| self.float(value).map(Slot::Float)),
+            DataType::Boolean => each!(|_| None, value => boolean(value).map(Slot::Boolean)),
+            DataType::Integer { bits } => each!(number, value => self.integer(value, bits).map(Slot::Integer)),
+            DataType::Numeric => each!(number, value => self.exact(value).map(Slot::Decimal)),
+            DataType::Float => each!(number, value => self.float(value).map(Slot::Float)),
             DataType::Decimal { precision, scale } => {
-                each(cells, arena, refuse, |value| self.decimal(value, precision, scale).map(Slot::Decimal));
+                each!(number, value => self.decimal(value, precision, scale).map(Slot::Decimal))
             }
-            _ => each(cells, arena, refuse, |value| self.temporal(value)),
+            _ => each!(time, value => self.temporal(value)),
         }
     }
 
@@ -189,21 +204,24 @@ impl Cast {
     }
 }
 
-/// The loop for types other than text, in which blank text is NULL.
-#[inline(always)]
+/// The loop for types other than text, in which blank text is NULL. `usual` reads the commonest spelling quickly.
+#[inline(never)]
 fn each(
     cells: &mut [Slot],
     arena: &Arena,
     refuse: &mut dyn FnMut(usize, Value, Misfit),
+    usual: impl Fn(&str) -> Option<Value<'static>>,
     convert: impl Fn(Value) -> Fit<Slot>,
 ) {
     for (row, cell) in cells.iter_mut().enumerate().filter(|(_, cell)| !cell.is_null()) {
-        // Text has a branch of its own so that the converter is compiled for it alone.
-        let converted = match cell {
-            Slot::Text(span) => convert(Value::Text(&arena.text[span.range()])),
-            _ => convert(arena.get(cell)),
-        };
-        match converted {
+        if let Slot::Text(span) = cell
+            && let Some(value) = usual(&arena.text[span.range()])
+            && let Ok(converted) = convert(value)
+        {
+            *cell = converted;
+            continue;
+        }
+        match convert(arena.get(cell)) {
             Ok(converted) => *cell = converted,
             Err(_) if arena.get(cell).is_blank() => *cell = Slot::Null,
             Err(misfit) => refuse(row, arena.get(cell), misfit),

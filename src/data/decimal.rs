@@ -3,7 +3,7 @@ use std::cmp::Ordering;
 /// An exact number of up to 38 digits: `units / 10^scale`.
 // Packed, so that a value with its tag takes 24 bytes and not 48.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(C, packed)]
+#[repr(C, packed(4))]
 pub struct Decimal {
     units: i128,
     scale: u8,
@@ -140,16 +140,13 @@ impl Decimal {
             .or_else(|| Some(Self::parse(&format!("{float:.14e}"))?.trimmed()))
     }
 
-    /// A double as a number of exactly `scale` decimals, if that is what it is.
-    #[inline]
+    /// A double as a number of exactly `scale` decimals, if that is what it is and it has at most 15 digits.
+    #[inline(always)]
     pub fn from_float_at(float: f64, scale: u8) -> Option<Self> {
         let power = *FLOAT_POWERS.get(usize::from(scale))?;
         let units = (float * power + 0.5_f64.copysign(float)) as i64;
-        if units.unsigned_abs() < 1_000_000_000_000_000 {
-            (units as f64 / power == float).then_some(Self { units: units.into(), scale })
-        } else {
-            Self::from_float(float)?.rescale(scale)
-        }
+        let is_exact = units.unsigned_abs() < 1_000_000_000_000_000 && units as f64 / power == float;
+        is_exact.then_some(Self { units: units.into(), scale })
     }
 
     /// Reads a number with a decimal point, as programs write it.

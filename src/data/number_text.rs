@@ -40,13 +40,19 @@ impl NumberText {
 
 #[inline(always)]
 pub fn parse(text: &str, mark: DecimalMark) -> Option<NumberText> {
-    let mark = if mark == DecimalMark::Point { b'.' } else { b',' };
-    plain(text.as_bytes(), mark).or_else(|| elaborate(text, mark))
+    plain(text, mark).or_else(|| elaborate(text, byte_of(mark)))
 }
 
-/// The spelling of nearly every number, `-123.45`, in one pass.
 #[inline(always)]
-fn plain(text: &[u8], mark: u8) -> Option<NumberText> {
+fn byte_of(mark: DecimalMark) -> u8 {
+    if mark == DecimalMark::Point { b'.' } else { b',' }
+}
+
+/// The spelling of nearly every number, `-123.45`, in one pass. Hot loops try it by itself, which keeps its
+/// result in registers.
+#[inline(always)]
+pub fn plain(text: &str, mark: DecimalMark) -> Option<NumberText> {
+    let (text, mark) = (text.as_bytes(), byte_of(mark));
     let (negative, body) = text.strip_prefix(b"-").map_or((false, text), |body| (true, body));
     if body.len() > 18 || !body.last()?.is_ascii_digit() {
         return None;

@@ -219,18 +219,28 @@ impl Profile {
             seen.first(&mut self.not_boolean, !is_boolean);
         }
         if self.times.refuted.is_none() {
-            self.times.add(time_text::parse(text), seen);
+            match time_text::standard(text) {
+                found @ Some(_) => self.times.add(found, seen),
+                None => self.times.add(time_text::parse(text), seen),
+            }
         }
         if self.point.refuted.is_none() {
-            let number = number_text::parse(text, DecimalMark::Point);
-            if self.comma.is_none() && number.is_none_or(|number| number.marked || number.grouped) {
-                self.comma = Some(self.point.clone());
+            match number_text::plain(text, DecimalMark::Point) {
+                number @ Some(_) => self.add_with_point(number, seen),
+                None => self.add_with_point(number_text::parse(text, DecimalMark::Point), seen),
             }
-            self.point.add_text(number, seen);
         }
         if let Some(comma) = self.comma.as_mut().filter(|comma| comma.refuted.is_none()) {
             comma.add_text(number_text::parse(text, DecimalMark::Comma), seen);
         }
+    }
+
+    #[inline(always)]
+    fn add_with_point(&mut self, number: Option<NumberText>, seen: Seen) {
+        if self.comma.is_none() && number.is_none_or(|number| number.marked || number.grouped) {
+            self.comma = Some(self.point.clone());
+        }
+        self.point.add_text(number, seen);
     }
 
     fn add_value(&mut self, seen: Seen) {

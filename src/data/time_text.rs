@@ -57,7 +57,7 @@ pub fn parse_iso(text: &str) -> Option<Value<'static>> {
 
 #[inline(always)]
 pub fn parse(text: &str) -> Option<TimeText> {
-    standard(text.as_bytes()).or_else(|| elaborate(text))
+    standard(text).or_else(|| elaborate(text))
 }
 
 #[inline]
@@ -67,9 +67,9 @@ fn date(year: i16, month: i8, day: i8) -> Option<Date> {
 
 /// The spelling of nearly every date, `2021-04-03` or `2021-04-03 14:30:00`, at fixed places.
 #[inline(always)]
-fn standard(text: &[u8]) -> Option<TimeText> {
+pub fn standard(text: &str) -> Option<TimeText> {
     let two = |a: u8, b: u8| (a.is_ascii_digit() && b.is_ascii_digit()).then(|| ((a - b'0') * 10 + b - b'0') as i8);
-    let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2, ref rest @ ..] = *text else { return None };
+    let [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2, ref rest @ ..] = *text.as_bytes() else { return None };
     let day = date(i16::from(two(y1, y2)?) * 100 + i16::from(two(y3, y4)?), two(m1, m2)?, two(d1, d2)?)?;
     let clock = match *rest {
         [] => None,

@@ -135,8 +135,7 @@ impl Copy<'_> {
         let columns = mapper.names();
         let target = Target { keys: self.keys(&maps, &columns, &table)?, table: name, columns, whole_batches: false };
 
-        let stated = selection.options.conventions();
-        let guess = context.guess.filter(|guess| !guess.0.is_empty());
+        let guess = context.guess.filter(|guess| !guess.columns.is_empty());
         let mut watched =
             guess.map(|guess| (guess, TableProfile::new(&description.table.columns, description.likely_mark)));
         let (mut batches, mut written) = (0, 0);
@@ -145,7 +144,7 @@ impl Copy<'_> {
             if let Some((guess, profile)) = &mut watched {
                 profile.add(batch);
                 if batches % BATCHES_PER_CHECK == 0 {
-                    guess.verify(profile, stated)?;
+                    guess.verify(profile)?;
                 }
             }
             mapper.apply(batch);
@@ -171,7 +170,7 @@ impl Copy<'_> {
                 self.with_source(|source| pump(source, &selection, cancel, &mut prepare, &mut write).map_err(blame))?;
             writer.finish().map_err(at_destination).map(|()| summary)?
         };
-        watched.map_or(Ok(()), |(guess, profile)| guess.verify(&profile, stated))?;
+        watched.map_or(Ok(()), |(guess, profile)| guess.verify(&profile))?;
         (report.written, report.skipped) = (written, summary.skipped());
         report.notes.extend(summary.all_notes());
         Ok(())

@@ -87,14 +87,22 @@ impl Survey {
 /// What a plan assumed from a table's head, for the source columns whose types it relies on. The run profiles every
 /// row, and fails before publishing if they lead to another conclusion.
 #[derive(Clone, Debug, Default)]
-pub struct Guess(pub Vec<(usize, Inference)>);
+pub struct Guess {
+    pub columns: Vec<(usize, Inference)>,
+    /// The user's conventions. The package also states those that were guessed, which are no evidence.
+    pub stated: Conventions,
+}
 
 impl Guess {
     const MISS: &str = "later rows have other types than the first ones";
 
-    pub fn verify(&self, profile: &TableProfile, stated: Conventions) -> Result<()> {
-        let found = profile.conclude(stated);
-        if self.0.iter().all(|(column, guessed)| found.get(*column).is_some_and(|found| found.agrees_with(guessed))) {
+    pub fn verify(&self, profile: &TableProfile) -> Result<()> {
+        let found = profile.conclude(self.stated);
+        if self
+            .columns
+            .iter()
+            .all(|(column, guessed)| found.get(*column).is_some_and(|found| found.agrees_with(guessed)))
+        {
             return Ok(());
         }
         Err(Problem::value(Self::MISS))

@@ -7,7 +7,7 @@ use super::assess::{Verdict, assess};
 use super::{ColumnEdit, Existing, TableChoice};
 use crate::catalog::{Index, Table};
 use crate::connect::{Endpoint, Mode, Role};
-use crate::data::{DataType, Doubt, Inference, Problem, names, show};
+use crate::data::{Conventions, DataType, Doubt, Inference, Problem, names, show};
 use crate::engine::{Guess, Survey, already_exists};
 use crate::sql::ddl;
 use crate::transform::{ColumnMap, Feed, Route, pair_columns, table_for};
@@ -49,13 +49,15 @@ pub struct TablePlan {
     pub table: Table,
     /// What keeps the copy from starting, whatever the rows hold.
     pub blockers: Vec<Problem>,
+    stated: Conventions,
 }
 
 impl TablePlan {
     pub fn new(ends: &Ends, choice: &TableChoice, survey: Arc<Survey>, existing: Option<Existing>) -> Self {
-        let inferences = survey.profile.conclude(choice.selection(&ends.source).options.conventions());
+        let stated = choice.selection(&ends.source).options.conventions();
+        let inferences = survey.profile.conclude(stated);
         let (columns, table, blockers) = Default::default();
-        let mut plan = Self { choice: choice.clone(), survey, existing, inferences, columns, table, blockers };
+        let mut plan = Self { choice: choice.clone(), survey, existing, inferences, columns, table, blockers, stated };
         plan.map_columns(Route::between(&ends.source, &ends.destination));
         plan.table = plan.kept_table().cloned().unwrap_or_else(|| plan.new_table());
         plan.assess_columns();
@@ -318,7 +320,7 @@ impl TablePlan {
             .iter()
             .filter(|column| column.inferred && column.is_copied())
             .filter_map(|column| column.source);
-        Guess(relied_on.map(|at| (at, self.inferences[at].clone())).collect())
+        Guess { columns: relied_on.map(|at| (at, self.inferences[at].clone())).collect(), stated: self.stated }
     }
 
     /// A column's type as the destination will name it.

@@ -57,7 +57,7 @@ impl Unattended<'_> {
             let existing = Inspection::of(&ends.source, &ends.destination, choice).run(&there, sources, cancel)?;
             let mut plan = TablePlan::new(ends, choice, survey, existing);
             plan.blockers.first().cloned().map_or(Ok(()), Err)?;
-            if !may_guess && !plan.survey.complete && !plan.guess().0.is_empty() {
+            if !may_guess && !plan.survey.complete && !plan.guess().columns.is_empty() {
                 plan = TablePlan::new(ends, choice, self.survey(choice, Depth::Whole, Depth::Whole)?, plan.existing);
             }
             let prefix = if choices.len() > 1 { format!("{}: ", choice.rows.name()) } else { String::new() };

@@ -1,6 +1,7 @@
 //! Opening, decompressing and decoding input, and writing files that appear whole or not at all.
 
 mod charset;
+mod flusher;
 mod input;
 mod output;
 mod text;

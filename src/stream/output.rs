@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use super::Location;
+use super::flusher::Flusher;
 use crate::data::{Kind, Problem, Result, show};
 
 /// Where bytes are written. A file is staged beside its target and appears by rename; dropping this removes it.
@@ -13,6 +14,7 @@ pub enum Output {
         file: NamedTempFile,
         target: PathBuf,
         replaces: bool,
+        flusher: Flusher,
     },
     Stream(Box<dyn Write + Send>),
     /// Standard output on a screen, where control characters in data must not steer it.
@@ -63,7 +65,8 @@ impl Output {
         if let Some(permissions) = &existing {
             file.as_file().set_permissions(permissions.clone()).map_err(|e| unwritable(&e))?;
         }
-        Ok(Self::Staged { file, target, replaces: existing.is_some() })
+        let flusher = Flusher::start(file.as_file()).map_err(|e| unwritable(&e))?;
+        Ok(Self::Staged { file, target, replaces: existing.is_some(), flusher })
     }
 
     /// The staged file, for libraries that seek in it or open it by path.
@@ -73,13 +76,15 @@ impl Output {
 
     /// Makes what was written durable, so that publishing has little left that can fail.
     pub fn sync(&mut self) -> Result<()> {
-        self.flush()
-            .and_then(|()| self.staged().map_or(Ok(()), |file| file.as_file().sync_all()))
-            .map_err(|e| unwritable(&e))
+        let synced = match self {
+            Self::Staged { file, flusher, .. } => flusher.stop().and_then(|()| file.as_file().sync_all()),
+            stream => stream.flush(),
+        };
+        synced.map_err(|e| unwritable(&e))
     }
 
     pub fn publish(self) -> Result<()> {
-        let Self::Staged { file, target, replaces } = self else { return Ok(()) };
+        let Self::Staged { file, target, replaces, .. } = self else { return Ok(()) };
         let renamed = if replaces { file.persist(&target) } else { file.persist_noclobber(&target) };
         renamed.map_err(|failure| unwritable(&failure.error))?;
         // The rename has happened; a file system that cannot sync a folder must not turn it into a failure.

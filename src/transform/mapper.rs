@@ -58,10 +58,10 @@ impl Mapper {
         let Batch { arena, columns, unmapped, origins, rejections, .. } = batch;
         columns.resize_with(self.columns.len(), Vec::new);
         for (index, (column, cells)) in self.columns.iter().zip(columns).enumerate() {
-            cells.clear();
+            cells.resize(origins.len(), Slot::Null);
             match column.source {
-                Some(source) => cells.extend_from_slice(&unmapped[source]),
-                None => cells.resize(origins.len(), arena.store(Value::Text(&column.constant))),
+                Some(source) => cells.copy_from_slice(&unmapped[source]),
+                None => cells.fill(arena.store(Value::Text(&column.constant))),
             }
             let mut refuse = |row, problem| rejections.push(Rejection { row, column: index, problem });
             for transform in &column.transforms {

@@ -244,6 +244,11 @@ impl Wizard {
             || [Lane::List, Lane::Open, Lane::Head, Lane::Inspect].into_iter().any(|lane| self.asked.is_busy(lane))
     }
 
+    /// Whether every request has been answered.
+    pub fn is_idle(&self) -> bool {
+        self.asked.is_empty()
+    }
+
     pub fn is_scanning(&self) -> bool {
         self.asked.is_busy(Lane::Scan)
     }

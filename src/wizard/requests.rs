@@ -18,6 +18,10 @@ impl Asked {
         self.lanes.contains_key(&lane)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.lanes.is_empty()
+    }
+
     /// The table that an answer is about, unless the answer is stale.
     pub fn accept(&mut self, lane: Lane, serial: u64) -> Option<usize> {
         self.lanes.get(&lane).filter(|(expected, ..)| *expected == serial)?;

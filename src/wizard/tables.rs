@@ -74,7 +74,9 @@ impl TableState {
     /// Whether reading the rest of it could not change the plan.
     pub fn is_settled(&self) -> bool {
         let needs_no_more = |plan: &TablePlan| {
-            plan.survey.description.findings.is_empty() && plan.survey.fault.is_none() && plan.guess().0.is_empty()
+            plan.survey.description.findings.is_empty()
+                && plan.survey.fault.is_none()
+                && plan.guess().columns.is_empty()
         };
         self.plan.as_ref().is_some_and(|plan| self.looked == Some(Depth::Whole) || needs_no_more(plan))
     }

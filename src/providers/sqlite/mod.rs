@@ -7,6 +7,7 @@ mod foreign_keys;
 mod read;
 mod session;
 mod types;
+mod values;
 mod write;
 
 use std::path::Path;

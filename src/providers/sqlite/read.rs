@@ -1,15 +1,15 @@
 use std::sync::{Arc, Mutex};
 
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
-use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Statement};
 
 use super::errors::reading;
-use super::types::{self, SqliteDialect};
+use super::types::SqliteDialect;
+use super::values::{Filling, Reading};
 use super::{catalog, watch, write};
 use crate::catalog::{Table, TableEntry};
-use crate::connect::{Deliver, Depth, Description, Flow, ReadSummary, Rows, Selection, Source};
-use crate::data::{Batch, Cancel, Column, DataType, Decimal, Problem, Result, Value, names};
+use crate::connect::{Deliver, Depth, Description, ReadSummary, Rows, Selection, Source};
+use crate::data::{Cancel, Column, Problem, Result, names};
 use crate::sql::Dialect;
 
 pub struct SqliteSource {
@@ -53,8 +53,8 @@ impl SqliteSource {
         let mut statement = self.prepare(&selection.rows)?;
         let columns = result_columns(&statement);
         let readings: Vec<Reading> = columns.iter().map(|column| Reading::of(column, self.decimals_only)).collect();
-        let mut batch = Batch::default();
-        batch.reset(columns.len(), "row");
+        let mut filling = Filling::default();
+        filling.batch.reset(columns.len(), "row");
         let first = selection.restart.map_or(1, |origin| origin.position);
         let (mut rows, mut number) = (statement.raw_query(), 0);
         while let Some(row) = rows.next().map_err(reading)? {
@@ -63,26 +63,19 @@ impl SqliteSource {
                 continue;
             }
             for (index, reading) in readings.iter().enumerate() {
-                let Some(value) = reading.value(row.get_ref_unwrap(index)) else {
-                    let problem = Problem::source("the text is not valid UTF-8").in_column(&columns[index].name);
-                    return Err(problem
-                        .at(format!("row {number}"))
-                        .fix("Select it with CAST(… AS BLOB) to copy its bytes."));
-                };
-                batch.push(index, value);
+                filling.push(index, *reading, &row.get_ref_unwrap(index));
             }
-            batch.end_row(number);
-            if batch.is_full() {
+            filling.batch.end_row(number);
+            if filling.is_full() {
                 cancel.check()?;
-                batch.progress = estimate.map(|total| number as f64 / total);
-                if deliver(&mut batch)? == Flow::Break(()) {
+                filling.batch.progress = estimate.map(|total| number as f64 / total);
+                if filling.deliver(&columns, deliver)?.is_break() {
                     return Ok(ReadSummary::default());
                 }
-                batch.reset(columns.len(), "row");
             }
         }
-        if batch.rows() > 0 {
-            let _ = deliver(&mut batch)?;
+        if filling.batch.rows() > 0 {
+            let _ = filling.deliver(&columns, deliver)?;
         }
         Ok(ReadSummary::default())
     }
@@ -94,56 +87,6 @@ fn result_columns(statement: &Statement) -> Vec<Column> {
         Column { native: found.decl_type().and(column.native), ..column }
     };
     statement.columns().map(column).collect()
-}
-
-/// What a stored value stands for, given its column's declared type. One that does not fit is passed on as it is.
-#[derive(Clone, Copy)]
-enum Reading {
-    AsStored,
-    Boolean,
-    Decimal { scale: u8 },
-    LongDecimal,
-    Computed,
-}
-
-impl Reading {
-    fn of(column: &Column, decimals_only: bool) -> Self {
-        match (column.data_type, &column.native) {
-            (_, None) if decimals_only => Self::Computed,
-            (_, Some(native)) if types::is_long_decimal(native) => Self::LongDecimal,
-            (DataType::Decimal { scale, .. }, _) => Self::Decimal { scale },
-            (DataType::Boolean, _) => Self::Boolean,
-            _ => Self::AsStored,
-        }
-    }
-
-    #[inline(always)]
-    fn value(self, stored: ValueRef<'_>) -> Option<Value<'_>> {
-        Some(match stored {
-            ValueRef::Null => Value::Null,
-            ValueRef::Integer(number) => match self {
-                Self::Boolean if matches!(number, 0 | 1) => Value::Boolean(number == 1),
-                Self::Decimal { scale } => {
-                    Decimal::from(number).rescale(scale).map_or(Value::Integer(number), Value::Decimal)
-                }
-                _ => Value::Integer(number),
-            },
-            ValueRef::Real(number) => match self {
-                Self::Decimal { scale } => Decimal::from_float_at(number, scale),
-                Self::Computed => {
-                    Decimal::from_float_arithmetic(number).filter(|short| short.fits(Decimal::FLOAT_DIGITS - 1))
-                }
-                _ => None,
-            }
-            .map_or(Value::Float(number), Value::Decimal),
-            ValueRef::Text(bytes) => {
-                let text = std::str::from_utf8(bytes).ok()?;
-                let long = if matches!(self, Self::LongDecimal) { Decimal::parse(text) } else { None };
-                long.map_or(Value::Text(text), Value::Decimal)
-            }
-            ValueRef::Blob(bytes) => Value::Binary(bytes),
-        })
-    }
 }
 
 impl Source for SqliteSource {

@@ -35,7 +35,9 @@ impl SqliteSession {
             let mut connection = connect(staged.unwrap_or(path), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
             if staged.is_some() {
                 // Nobody sees this file until it has been synced and renamed, so it needs no journal on disk.
-                connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
+                connection.execute_batch(
+                    "PRAGMA page_size = 16384; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF",
+                )?;
             }
             connection.execute_batch("PRAGMA foreign_keys = OFF; BEGIN IMMEDIATE")?;
             watch(&mut connection, cancel).map(|()| connection)

@@ -96,7 +96,7 @@ impl Splitter {
 
     #[inline(always)]
     fn bare_end(&self, data: &[u8], mut at: usize) -> usize {
-        while let Some(found) = memchr3(self.delimiter[0], b'\n', b'\r', &data[at..]) {
+        while let Some(found) = find_stop(self.delimiter[0], &data[at..]) {
             at += found;
             if self.delimiter.len() == 1 || self.ends_field(data, at) {
                 return at;
@@ -154,6 +154,21 @@ impl Splitter {
         self.unescaper.reset();
         let (_, _, length) = self.unescaper.read_field(&data.as_bytes()[field.start - 1..=field.end], scratch);
         std::str::from_utf8(&scratch[..length]).expect("only ASCII escapes were taken out")
+    }
+}
+
+/// The first delimiter or line break. Most fields are short, and two words are searched faster than memchr is called.
+#[inline(always)]
+fn find_stop(delimiter: u8, data: &[u8]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 255;
+    let Some((head, rest)) = data.split_first_chunk::<16>() else { return memchr3(delimiter, b'\n', b'\r', data) };
+    let equal = |byte: u8| {
+        let difference = u128::from_le_bytes(*head) ^ (ONES * u128::from(byte));
+        difference.wrapping_sub(ONES) & !difference
+    };
+    match (equal(delimiter) | equal(b'\n') | equal(b'\r')) & (ONES << 7) {
+        0 => memchr3(delimiter, b'\n', b'\r', rest).map(|found| found + head.len()),
+        found => Some(found.trailing_zeros() as usize / 8),
     }
 }
 

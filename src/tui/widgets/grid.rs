@@ -164,6 +164,8 @@ impl Grid {
     /// With `compare`, the source's rows are shown too: beside them where there is room, and otherwise above.
     pub fn draw_with_inspector(&mut self, glance: &Glance, compare: bool, frame: &mut Frame, body: Rect) {
         let (area, below) = super::split_bottom(body, 3);
+        // The panes' titles take the place of the rule above the body.
+        let area = if compare { Rect { y: area.y - 1, height: area.height + 1, ..area } } else { area };
         let sides: &[Side] = if compare { &[Side::Source, Side::Landed] } else { &[Side::Landed] };
         let panes = match (compare, area.width >= SIDE_BY_SIDE_FROM) {
             (false, _) => vec![area],

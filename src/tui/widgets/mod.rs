@@ -123,7 +123,7 @@ pub fn popup(frame: &mut Frame, body: Rect, title: &str, rows: usize) -> Rect {
         .title(title)
         .padding(Padding::horizontal(1));
     frame.buffer_mut().set_style(body, theme::FAINT.not_bold().not_reversed());
-    frame.render_widget(Clear, Rect { x: body.x, width: body.width, ..area });
+    frame.render_widget(Clear, Rect { x: 0, width: frame.area().width, ..area });
     frame.render_widget(&block, area);
     block.inner(area)
 }
