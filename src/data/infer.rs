@@ -256,7 +256,7 @@ impl Judge<'_> {
 
     fn times(&self, times: &Times, inference: &mut Inference) -> Finding {
         // With no digits stated, each value keeps its own, and next month's file may have more.
-let digits = None;
+        let digits = None;
         let dated = times.date_only.as_ref().or(times.local.as_ref());
         let (data_type, noun) = match (times, dated) {
             (Times { vague: Some(vague), .. }, _) => return self.text_because(vague, "which may be a duration"),

@@ -176,7 +176,7 @@ impl Screen for Locate {
     }
 
     fn act(&mut self, action: Action, wizard: &Wizard) -> Vec<Message> {
-        let highlighted = self.highlighted(wizard).filter(|_| self.pane == Pane::Locator);
+        let highlighted = self.highlighted(wizard).filter(|_| self.pane == Pane::Locator && !wizard.is_waiting());
         match (action, highlighted) {
             (Action::SwitchPane, _) => self.pane = self.next_pane(wizard),
             (Action::Complete, _) => return vec![Message::Complete(self.files.at)],

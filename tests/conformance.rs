@@ -1,0 +1,227 @@
+//! What every provider in the registry must do, through the contract alone.
+
+use jiff::civil::{date, time};
+use rowferry::catalog::Table;
+use rowferry::connect::{Depth, Endpoint, Flow, Mode, Options, Rows, Selection, Session, Target};
+use rowferry::data::{Batch, Cancel, Clock, Column, DataType, Decimal, Kind, Origin, Value};
+use rowferry::stream::Location;
+
+use crate::support::Folder;
+
+fn endpoints(folder: &Folder) -> Vec<Endpoint> {
+    let endpoint = |provider: &'static dyn rowferry::connect::Provider| Endpoint {
+        provider,
+        location: Location::File(folder.path(&format!("t.{}", provider.info().written_extensions[0]))),
+        options: Options::default(),
+    };
+    rowferry::providers::all().into_iter().map(endpoint).collect()
+}
+
+fn batch(rows: &[Vec<Value>]) -> Batch {
+    let mut batch = Batch::default();
+    batch.reset(rows[0].len(), "row");
+    for (line, row) in (1..).zip(rows) {
+        row.iter().enumerate().for_each(|(column, value)| batch.push(column, *value));
+        batch.end_row(line);
+    }
+    batch
+}
+
+fn numbered(range: std::ops::Range<i64>) -> Batch {
+    batch(&range.map(|n| vec![Value::Integer(n), Value::Text("two\nlines")]).collect::<Vec<_>>())
+}
+
+const NUMBERED: [DataType; 2] = [DataType::BIGINT, DataType::TEXT];
+
+fn target(width: usize) -> Target {
+    Target { table: "t".into(), columns: (0..width).map(|at| format!("c{at}")).collect(), ..Target::default() }
+}
+
+fn create(endpoint: &Endpoint, types: &[DataType]) -> Box<dyn Session> {
+    let column = |(name, data_type): (String, &DataType)| Column { name, data_type: *data_type, ..Column::default() };
+    let columns = target(types.len()).columns.into_iter().zip(types).map(column).collect();
+    let mut session = endpoint.provider.begin(endpoint, &Cancel::default()).unwrap();
+    if session.describe("t").unwrap().is_some() {
+        session.drop_table("t").unwrap();
+    }
+    session.create(&Table { name: "t".into(), columns, ..Table::default() }).unwrap();
+    session
+}
+
+fn write(session: &mut dyn Session, rows: &Batch) {
+    let mut writer = session.writer(&target(rows.columns.len())).unwrap();
+    writer.write(rows).unwrap();
+    writer.finish().unwrap();
+}
+
+fn publish(mut session: Box<dyn Session>, rows: &Batch) {
+    write(session.as_mut(), rows);
+    session.stage().unwrap();
+    session.publish().unwrap();
+}
+
+fn selection() -> Selection {
+    Selection::new(Rows::Table("t".into()), Options::default())
+}
+
+fn spelled(batch: &Batch) -> Vec<Vec<Option<String>>> {
+    let cell =
+        |row, column| Some(batch.get(row, column)).filter(|value| !value.is_null()).map(|value| value.to_string());
+    (0..batch.rows()).map(|row| (0..batch.columns.len()).map(|column| cell(row, column)).collect()).collect()
+}
+
+fn read(endpoint: &Endpoint, restart: Option<Origin>) -> Batch {
+    let (mut source, mut all) = (endpoint.provider.open(endpoint, &Cancel::default()).unwrap(), Batch::default());
+    let mut keep = |batch: &mut Batch| {
+        assert!(batch.rows() * batch.columns.len() <= 2 * Batch::MAX_CELLS, "{endpoint:?} does not cap its batches");
+        all.extend_from(batch, usize::MAX);
+        Ok(Flow::Continue(()))
+    };
+    source.read(&Selection { restart, ..selection() }, &Cancel::default(), &mut keep).unwrap();
+    all
+}
+
+#[test]
+fn edge_values_of_every_type_come_back_with_the_same_spelling() {
+    let decimal = |text| Value::Decimal(Decimal::parse(text).unwrap());
+    let (last, noon) =
+        (Clock { time: time(23, 59, 59, 999_999_900), digits: 7 }, Clock { time: time(12, 0, 0, 0), digits: 0 });
+    let (first_day, last_day) = (date(1, 1, 1), date(9999, 12, 31));
+    let columns: [(&str, [Value; 2]); 11] = [
+        ("bigint", [Value::Integer(i64::MIN), Value::Integer(i64::MAX)]),
+        ("boolean", [Value::Boolean(true), Value::Boolean(false)]),
+        ("decimal(38,4)", [decimal("9999999999999999999999999999999999.9999"), decimal("-0.0010")]),
+        ("decimal(15,2)", [decimal("9999999999999.99"), decimal("5.00")]),
+        ("float", [Value::Float(1.0e-300), Value::Float(0.1 + 0.2)]),
+        ("text", [Value::Text(""), Value::Text(" \"a\",\r\n😀 ")]),
+        ("binary", [Value::Binary(&[0, 255]), Value::Binary(&[])]),
+        ("date", [Value::Date(first_day), Value::Date(last_day)]),
+        ("time", [Value::Time(last), Value::Time(noon)]),
+        ("datetime", [Value::DateTime(last_day, last), Value::DateTime(date(2024, 2, 29), noon)]),
+        ("datetimeoffset", [Value::Zoned(first_day, noon, -570), Value::Zoned(last_day, last, 840)]),
+    ];
+    let mut rows: Vec<Vec<Value>> = (0..2).map(|row| columns.iter().map(|(_, values)| values[row]).collect()).collect();
+    rows.push([Value::Integer(0)].into_iter().chain([Value::Null; 10]).collect());
+    let (folder, rows) = (Folder::new(), batch(&rows));
+    for endpoint in endpoints(&folder) {
+        publish(create(&endpoint, &columns.map(|(name, _)| name.parse().unwrap())), &rows);
+        assert_eq!(spelled(&read(&endpoint, None)), spelled(&rows), "{endpoint:?}");
+    }
+}
+
+#[test]
+fn nothing_shows_until_it_is_published_and_an_abort_leaves_no_trace() {
+    let folder = Folder::new();
+    for endpoint in endpoints(&folder) {
+        let files = folder.files();
+        let mut session = create(&endpoint, &NUMBERED);
+        write(session.as_mut(), &numbered(0..3));
+        session.stage().unwrap();
+        assert!(!endpoint.location.has_content(), "{endpoint:?}");
+        drop(session);
+        assert_eq!(folder.files(), files);
+
+        publish(create(&endpoint, &NUMBERED), &numbered(0..3));
+        let mut session = create(&endpoint, &NUMBERED);
+        write(session.as_mut(), &numbered(10..20));
+        session.stage().unwrap();
+        drop(session);
+        assert_eq!(
+            (spelled(&read(&endpoint, None)), folder.files().len()),
+            (spelled(&numbered(0..3)), files.len() + 1),
+            "{endpoint:?}"
+        );
+    }
+}
+
+#[test]
+fn the_modes_that_a_provider_declares_work() {
+    let folder = Folder::new();
+    for endpoint in endpoints(&folder) {
+        for (mode, expected) in [(Mode::Append, 0..5), (Mode::Truncate, 3..5)]
+            .into_iter()
+            .filter(|(mode, _)| endpoint.capabilities().modes.contains(mode))
+        {
+            publish(create(&endpoint, &NUMBERED), &numbered(0..3));
+            let mut session = endpoint.provider.begin(&endpoint, &Cancel::default()).unwrap();
+            assert_eq!(session.describe("t").unwrap().unwrap().column_names().collect::<Vec<_>>(), ["c0", "c1"]);
+            if mode == Mode::Truncate {
+                session.empty("t").unwrap();
+            }
+            publish(session, &numbered(3..5));
+            assert_eq!(spelled(&read(&endpoint, None)), spelled(&numbered(expected)), "{endpoint:?}");
+        }
+    }
+}
+
+#[test]
+fn a_read_restarts_at_any_row_stops_when_asked_and_can_be_cancelled() {
+    let folder = Folder::new();
+    for endpoint in endpoints(&folder) {
+        publish(create(&endpoint, &NUMBERED), &numbered(0..30_000));
+        let all = read(&endpoint, None);
+        assert!(all.origins.is_sorted_by(|a, b| a.line < b.line), "{endpoint:?}");
+        let rest = read(&endpoint, Some(all.origins[25_000]));
+        assert_eq!(
+            (spelled(&rest), &rest.origins[..]),
+            (spelled(&numbered(25_000..30_000)), &all.origins[25_000..]),
+            "{endpoint:?}"
+        );
+
+        let (cancel, mut batches) = (Cancel::default(), 0);
+        let mut source = endpoint.provider.open(&endpoint, &cancel).unwrap();
+        assert_eq!(source.tables().unwrap()[0].name, "t");
+        assert_eq!(source.describe(&selection(), Depth::Whole, &cancel).unwrap().table.columns.len(), 2);
+        assert_eq!(source.count(&selection(), &cancel).unwrap(), 30_000);
+        let mut stop = |_: &mut Batch| {
+            batches += 1;
+            Ok(Flow::Break(()))
+        };
+        source.read(&selection(), &cancel, &mut stop).unwrap();
+        assert_eq!(batches, 1, "{endpoint:?}");
+        cancel.cancel();
+        assert_eq!(
+            source.read(&selection(), &cancel, &mut |_| Ok(Flow::Continue(()))).unwrap_err().kind,
+            Kind::Cancelled
+        );
+    }
+}
+
+#[test]
+fn on_request_a_batch_is_taken_whole_or_not_at_all() {
+    // Each provider refuses one of these: NaN, text too long for a cell, or a character outside the encoding.
+    let unfit = "Ł".repeat(40_000);
+    let folder = Folder::new();
+    for mut endpoint in endpoints(&folder) {
+        endpoint.options = Options::from_iter([("encoding", "windows-1252")]).among(endpoint.info().write_options);
+        let mut session = create(&endpoint, &[DataType::Any; 2]);
+        let mut writer = session.writer(&Target { whole_batches: true, ..target(2) }).unwrap();
+        let mut bad = numbered(100..300);
+        bad.extend_from(&batch(&[vec![Value::Float(f64::NAN), Value::Text(&unfit)]]), 1);
+        writer.write(&numbered(0..2)).unwrap();
+        assert_eq!(writer.write(&bad).unwrap_err().position.as_deref(), Some("row 1"), "{endpoint:?}");
+        writer.write(&numbered(2..4)).unwrap();
+        writer.finish().unwrap();
+        session.stage().unwrap();
+        session.publish().unwrap();
+        assert_eq!(spelled(&read(&endpoint, None)), spelled(&numbered(0..4)), "{endpoint:?}");
+    }
+}
+
+#[test]
+fn a_text_row_remembers_its_line_and_its_original_text() {
+    let folder = Folder::with("t.csv", "a;b\r\n1;\"x\"\"\ny\"\r\n\r\n2;z\r\n");
+    let endpoint = endpoints(&folder).swap_remove(0);
+    let mut seen = Vec::new();
+    let mut keep = |batch: &mut Batch| {
+        seen.extend(batch.origins.iter().map(|origin| (origin.line, batch.arena.text[origin.text.range()].to_owned())));
+        Ok(Flow::Continue(()))
+    };
+    endpoint
+        .provider
+        .open(&endpoint, &Cancel::default())
+        .unwrap()
+        .read(&selection(), &Cancel::default(), &mut keep)
+        .unwrap();
+    assert_eq!(seen, [(2, "1;\"x\"\"\ny\"".to_owned()), (5, "2;z".to_owned())]);
+}

@@ -1,0 +1,96 @@
+//! Rules about the source and the docs.
+
+use std::path::{Path, PathBuf};
+
+use rowferry::connect::{OptionKind, OptionSpec};
+
+use crate::support::Folder;
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn read(path: impl AsRef<Path>) -> String {
+    std::fs::read_to_string(root().join(path)).unwrap()
+}
+
+fn sources(folder: &str) -> Vec<PathBuf> {
+    let found: Vec<PathBuf> =
+        glob::glob(&format!("{}/src/{folder}/**/*.rs", root().display())).unwrap().map(Result::unwrap).collect();
+    assert!(!found.is_empty(), "src/{folder} has no source");
+    found
+}
+
+fn layers() -> Vec<String> {
+    read("src/lib.rs")
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix("pub mod ")?.strip_suffix(';')?.to_owned()))
+        .collect()
+}
+
+#[track_caller]
+fn assert_absent(folder: &str, forbidden: &[String]) {
+    for path in sources(folder) {
+        let text = read(&path).to_lowercase();
+        forbidden.iter().for_each(|word| assert!(!text.contains(word), "{} has {word}", path.display()));
+    }
+}
+
+#[test]
+fn a_layer_uses_only_those_before_it() {
+    let layers = layers();
+    for (at, layer) in layers.iter().enumerate() {
+        let later = layers[at + 1..].iter().map(|later| format!("crate::{later}"));
+        assert_absent(layer, &later.chain(["crate::{".to_owned(), "crate::providers".to_owned()]).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn only_a_provider_knows_its_own_name_and_library() {
+    let words =
+        ["\"sqlite", "\"excel", "\"xlsx", "\"csv", "rusqlite", "calamine", "csv::", "csv_core"].map(str::to_owned);
+    layers().iter().filter(|layer| *layer != "providers").for_each(|layer| assert_absent(layer, &words));
+}
+
+#[test]
+fn the_wizard_does_no_io_and_the_engine_never_prints() {
+    assert_absent(
+        "wizard",
+        &["std::fs", "std::io", "std::thread", "ratatui", "crossterm", "inquire", "sources::", "&sources"]
+            .map(str::to_owned),
+    );
+    assert_absent("tui/screens", &["std::fs", "std::io", "std::thread"].map(str::to_owned));
+    for layer in layers().iter().take_while(|layer| *layer != "tui") {
+        assert_absent(layer, &["print!", "println!", "stderr"].map(str::to_owned));
+    }
+}
+
+#[test]
+fn the_reference_has_every_option_as_it_is_declared() {
+    let reference = read("docs/providers.md");
+    let row = |spec: &OptionSpec| {
+        let values = match spec.kind {
+            OptionKind::Flag => "`true`, `false`".to_owned(),
+            OptionKind::Count => "a number".to_owned(),
+            OptionKind::Choice(choices) => {
+                choices.iter().map(|(value, _)| format!("`{value}`")).collect::<Vec<_>>().join(", ")
+            }
+            OptionKind::Text { .. } => "text".to_owned(),
+        };
+        format!("| `{}` | {values} | {} |\n", spec.key, spec.help)
+    };
+    for info in rowferry::providers::all().into_iter().map(|provider| provider.info()) {
+        for specs in [info.connect_options, info.read_options, info.write_options] {
+            let table: String = specs.iter().map(row).collect();
+            assert!(reference.contains(&table), "docs/providers.md should have, for {}:\n{table}", info.title);
+        }
+    }
+}
+
+#[test]
+fn the_packages_in_the_docs_are_valid() {
+    let manual = read("docs/packages.md");
+    let examples: Vec<&str> = manual.split("```toml\n").skip(1).filter_map(|block| block.split("```").next()).collect();
+    assert!(!examples.is_empty());
+    examples.into_iter().for_each(|example| drop(Folder::with("p.toml", example).run("check p.toml").succeeds()));
+}

@@ -1,0 +1,6 @@
+//! The ways in which tools of this kind fail their users, each with its right result.
+
+mod databases;
+mod files;
+mod values;
+mod workbooks;

@@ -1,0 +1,68 @@
+use crate::support::screen::Screen;
+use crate::support::{Folder, shop};
+
+#[test]
+fn a_package_that_is_opened_and_saved_unchanged_stays_the_same() {
+    let folder = shop();
+    folder.write("t.csv", "Title\n\nid;day;total;junk\n1;13/04/2021;1,50;x\n");
+    for (name, copy) in [
+        ("a.toml", "t.csv new.db --key id --skip junk --constant n=1"),
+        ("b.toml", "shop.db copy.db --mode replace"),
+        ("c.toml", "shop.db out.csv --query 'SELECT 1 AS n'"),
+    ] {
+        folder.run(&format!("copy {copy} --save {name}")).succeeds();
+        let before = folder.read(name).replace("[[steps]]", "# why\n[[steps]]");
+        folder.write(name, &before);
+        let mut screen = Screen::edit(&folder, name);
+        assert!(screen.shows(&["[Columns]"]).press("<Enter*3>").wizard.finished, "{}", screen.text());
+        assert_eq!(folder.read(name), before);
+    }
+    assert_eq!(folder.files(), ["a.toml", "b.toml", "c.toml", "shop.db", "t.csv"]);
+}
+
+#[test]
+fn a_change_keeps_comments_variables_and_other_steps() {
+    let folder = Folder::new();
+    folder.run("new load-file").succeeds();
+    let stamp = "\n# Afterwards.\n[[steps]]\nname = \"stamp\"\ntask = \"sql\"\nconnection = \"shop\"\nafter = { load = \"success\" }\ntransaction = \"join\"\nsql = \"UPDATE shippers SET phone = 'none' WHERE phone IS NULL\"\n";
+    folder.write("load-file.toml", folder.read("load-file.toml") + stamp);
+    let before = folder.read("load-file.toml");
+    Screen::edit(&folder, "load-file.toml").press("<Down>t<Down><Right><Enter*4>");
+    assert!(!folder.path("shop.db").exists());
+    let after = folder.read("load-file.toml");
+    for comment in before.lines().filter_map(|line| line.find('#').map(|at| &line[at..])) {
+        assert!(after.contains(comment), "{comment} is gone from:\n{after}");
+    }
+    insta::assert_snapshot!(after);
+    folder.run("run load-file.toml").succeeds();
+    assert_eq!(
+        folder.query("shop.db", "SELECT company, phone FROM shippers WHERE id = 3"),
+        ["'RÍO VERDE CARGO'|'none'"]
+    );
+}
+
+#[test]
+fn a_package_whose_table_now_exists_keeps_its_create_step() {
+    let folder = Folder::with("t.csv", "a,b\n1,x\n");
+    folder.run("copy t.csv t.db --mode append --save p.toml --run").succeeds();
+    Screen::edit(&folder, "p.toml").press("m<Right><Enter*4>");
+    let after = folder.read("p.toml");
+    assert!(after.contains("CREATE TABLE") && after.contains("mode = \"truncate\""), "{after}");
+    std::fs::remove_file(folder.path("t.db")).unwrap();
+    folder.run("run p.toml").succeeds();
+}
+
+#[test]
+fn a_package_is_opened_from_the_first_screen_and_its_own_sql_runs_only_with_consent() {
+    let folder = Folder::new();
+    folder.run("new upsert-with-log").succeeds();
+    folder.run("run upsert-with-log.toml").succeeds();
+    let mut screen = Screen::open(&folder, "");
+    screen
+        .press("<Down><Enter*2>")
+        .shows(&["prices.csv → shop.db · prices (upsert)"])
+        .press("<Enter*2>r<Enter>")
+        .shows(&["also runs prepare"]);
+    screen.press("yes<Enter>").shows(&["Copied 3 rows"]);
+    assert_eq!(folder.query("shop.db", "SELECT count(*) FROM loads"), ["2"]);
+}

@@ -1,0 +1,158 @@
+use rowferry::wizard::{Step, Tone};
+
+use crate::support::screen::Screen;
+use crate::support::{Folder, lines, shop};
+
+#[test]
+fn enter_alone_never_destroys_anything() {
+    let folder = shop();
+    folder.write("bills.csv", "id,customer\n9,1\n");
+    folder.write("taken.csv", "precious");
+    Screen::open(&folder, "bills.csv shop.db").press("<Enter*12>");
+    Screen::open(&folder, "bills.csv taken.csv").press("<Enter*20>");
+    assert_eq!(folder.query("shop.db", "SELECT (SELECT count(*) FROM bills), count(*) FROM bills_2"), ["3|1"]);
+    assert_eq!(folder.read("taken.csv"), "precious");
+
+    let mut screen = Screen::open(&folder, "bills.csv shop.db");
+    screen
+        .press("<Enter*2>m<Right*3><Enter*3>")
+        .shows(&["Will be destroyed", "loses its 3 rows and index bills_customer"]);
+    screen.press("<Enter*9>").shows(&["Type yes"]);
+    assert_eq!(folder.query("shop.db", "SELECT count(*) FROM bills"), ["3"]);
+    screen.press("yes<Enter>").shows(&["Copied 1 row"]);
+    assert_eq!(folder.query("shop.db", "SELECT * FROM bills"), ["9|1"]);
+}
+
+#[test]
+fn keys_typed_ahead_wait_for_the_last_row() {
+    let folder = Folder::with("t.csv", lines("day,n", 60_000, |n| format!("03/04/2021,{n}")) + "13/04/2021,007\n");
+    let mut screen = Screen::open(&folder, "t.csv t.db");
+    screen.press("<Enter*2>").shows(&["day first: line 60,002 has \"13/04/2021\""]);
+    let mut hasty = Screen::open(&folder, "");
+    hasty.press("<Enter>t.csv").type_ahead("<Enter*7>").shows(&["Copied 60,001 rows"]);
+    assert_eq!(folder.query("t.db", "SELECT * FROM t LIMIT 1"), ["'2021-04-03'|'1'"]);
+}
+
+#[test]
+fn the_preview_follows_each_change_of_format() {
+    let folder = Folder::with("t.txt", b"a~b\nK\x94ln~-\nBonn~5\n");
+    let mut screen = Screen::open(&folder, "t.txt t.db");
+    screen.shows(&["1 column"]).press("~").shows(&["2 columns", "your choice"]);
+    screen
+        .press("<Down*4>nonsense")
+        .shows(&["✗ nonsense is not a known encoding"])
+        .press("<Enter>")
+        .shows(&["[Format]"]);
+    screen.press("<Clear>cp850").shows(&["Köln"]).press("<Down*3>-").shows(&["NULL", "bigint"]).press("<Enter*5>");
+    assert_eq!(folder.query("t.db", "SELECT * FROM t"), ["'Köln'|NULL", "'Bonn'|5"]);
+}
+
+#[test]
+fn going_back_loses_nothing() {
+    let folder = Folder::with("t.csv", "a,b\n1,x\n");
+    let mut screen = Screen::open(&folder, "t.csv t.db");
+    screen.press("<Enter>r<Clear>things<Enter*2>e<Clear>first<Enter><Down> <Enter*2>");
+    screen.press("<Esc*7>").shows(&["What would you like to do?"]).press("<Enter*8>").shows(&["Copied 1 row"]);
+    assert_eq!(folder.columns("t.db", "things"), ["first INTEGER"]);
+}
+
+#[test]
+fn the_browser_completes_descends_and_takes_a_pasted_path() {
+    let folder = Folder::with("exports/2024 march/Sales Figures.dat", "a;b\n1;2\n");
+    let mut screen = Screen::open(&folder, "");
+    screen
+        .press("<Enter>exp<Tab>")
+        .shows(&["File  exports/", "2024 march/"])
+        .press("<Enter>sfg<Enter>")
+        .shows(&["Is Sales Figures.dat read"]);
+    screen
+        .press("<Enter><BackTab><Down*2><Enter>")
+        .shows(&["Sales Figures.xlsx"])
+        .paste("exports/report\n")
+        .press("<Enter*5>");
+    assert_eq!(folder.out("copy exports/report.xlsx -"), "a,b\n1,2\n");
+}
+
+#[test]
+fn the_equivalent_command_does_the_same() {
+    let folder = Folder::with("my data.csv", "id,name,day,junk\n1, ann ,03/04/2021,x\n");
+    let mut screen = Screen::open(&folder, "");
+    screen.press("<Enter*3>wizard.db<Enter>r<Clear>it's<Enter*2>k<Down>e<Clear>full name<Down>text(9)<Enter>t <Down><Right><Enter>");
+    screen.press("<Down*2> a<Clear>batch<Down*6>-7<Enter*2><Down><Enter*3>").shows(&["[Review]"]);
+    let command = screen.wizard.review.iter().find(|(tone, _)| *tone == Tone::Command).unwrap().1.join(" ");
+    screen.press("<Enter>");
+    folder.run(&command.replace("rowferry ", "").replace("wizard.db", "command.db")).succeeds();
+    assert_eq!(folder.query("wizard.db", "SELECT * FROM \"it's\""), ["1|'ANN'|'2021-04-03'|'-7'"]);
+    for sql in ["SELECT sql FROM sqlite_schema", "SELECT * FROM \"it's\""] {
+        assert_eq!(folder.query("command.db", sql), folder.query("wizard.db", sql), "{command}");
+    }
+}
+
+#[test]
+fn edited_sql_makes_the_table_and_its_rules_hold() {
+    let folder = Folder::with("t.csv", "a,b\n1,toolong\n");
+    let mut screen = Screen::open(&folder, "t.csv t.db");
+    screen
+        .press("<Enter*2>s<Left><Backspace>")
+        .paste(", made TEXT DEFAULT 'by hand', CHECK (a > 1)")
+        .press("<Esc><Enter*3>");
+    screen.shows(&["The copy failed", "line 2", "CHECK constraint", "t.db was not created", "mend it in Columns"]);
+    folder.write("t.csv", "a,b\n2,mended\n");
+    screen.press("<Enter>").shows(&["[Columns]", "mended"]).press("<Enter*3>");
+    assert_eq!(folder.query("t.db", "SELECT * FROM t"), ["2|'mended'|'by hand'"]);
+}
+
+#[test]
+fn tables_are_filtered_chosen_and_renamed() {
+    let folder = shop();
+    let mut screen = Screen::open(&folder, "shop.db copy.db");
+    screen.press("a<Enter>").shows(&["nothing is chosen"]).press("/bls<Enter>a").shows(&["2 of 3 chosen"]);
+    screen
+        .press("/<Clear>big<Enter>r<Clear>bills<Enter*2>")
+        .shows(&["two tables go to bills"])
+        .press("r<Clear>large<Enter*5>");
+    assert_eq!(folder.out("tables copy.db"), "bills\nlarge\n");
+}
+
+#[test]
+fn a_query_is_loaded_from_a_file_checked_and_copied() {
+    let folder = Folder::with("t.csv", "who;paid\nAnn;0,10\nAnn;0,20\n");
+    folder.write("good.sql", "SELECT who, sum(paid) AS total\r\nFROM t GROUP BY who;\r\n");
+    let mut screen = Screen::open(&folder, "t.csv out.csv");
+    screen.press("<Enter>se oops oops<Esc>").shows(&["SQL line 2", "syntax error"]).press("<Enter>");
+    assert_eq!(screen.wizard.step, Step::Tables);
+    screen
+        .press("lbad.sql<Enter>")
+        .shows(&["no such file"])
+        .press("<Clear>good.sql<Enter>")
+        .shows(&["The query works"])
+        .press("<Enter*4>");
+    assert_eq!(folder.read("out.csv"), "who,total\nAnn,0.3\n");
+}
+
+#[test]
+fn each_sheet_has_its_own_format() {
+    let folder = shop();
+    folder.run("copy shop.db shop.xlsx --table bills --table customers --skip photo").succeeds();
+    let mut screen = Screen::open(&folder, "shop.xlsx copy.db");
+    screen.shows(&["‹ bills ›"]).press("<Right><Down>A1:B2").shows(&["1 row · 2 columns"]).press("<Enter*5>");
+    assert_eq!(folder.query("copy.db", "SELECT *, (SELECT count(*) FROM bills) FROM customers"), ["1|'Zoë'|3"]);
+}
+
+#[test]
+fn saving_asks_about_a_second_run_and_can_run_too() {
+    let folder = Folder::with("t.csv", "id,v\n1,a\n");
+    folder.write("t.toml", "# mine");
+    let mut screen = Screen::open(&folder, "t.csv t.db");
+    screen
+        .press("<Enter*2>k<Enter*2>b<Down>u<Enter>")
+        .shows(&["t.toml exists"])
+        .press("<Enter><Clear>job.toml<Enter>")
+        .shows(&["Copied 1 row"]);
+    folder.write("t.csv", "id,v\n1,b\n2,c\n");
+    folder.run("run job.toml").succeeds();
+    assert_eq!(
+        (folder.read("t.toml"), folder.query("t.db", "SELECT * FROM t").join(" ")),
+        ("# mine".to_owned(), "1|'b' 2|'c'".to_owned())
+    );
+}
