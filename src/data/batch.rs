@@ -95,12 +95,7 @@ impl Batch {
         self.arena.text.clear();
         self.arena.bytes.clear();
         self.columns.resize_with(width, Vec::new);
-        for cells in &mut self.columns {
-            // Another core last held this memory. One sweep fetches it far faster than filling it row by row would.
-            cells.fill(Slot::Null);
-            std::hint::black_box(&cells);
-            cells.clear();
-        }
+        self.columns.iter_mut().for_each(Vec::clear);
         self.origins.clear();
         self.rejections.clear();
         self.line_noun = line_noun;

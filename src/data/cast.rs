@@ -182,7 +182,10 @@ impl Cast {
             Misfit::TooManyDecimals => (format!("has more decimals than {to} holds"), widen),
             Misfit::TooManyDigits => ("has more digits than a float holds".to_owned(), "Use a decimal or text column."),
             Misfit::TooLong(length) => (
-                format!("is {length} long, more than {to} holds"),
+                format!(
+                    "has {length} {}, more than {to} holds",
+                    if let Value::Binary(_) = value { "bytes" } else { "characters" }
+                ),
                 "Widen the column, or cut the value with the substring transform.",
             ),
             Misfit::LosesTime => (

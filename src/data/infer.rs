@@ -22,8 +22,10 @@ pub struct Inference {
     pub evidence: String,
     /// A value whose spelling a number would lose.
     pub code: Option<Witness>,
-    /// A stated convention that the values contradict.
-    pub contradicts_option: bool,
+    /// It began as numbers or dates, and is text because of what came later or of a stated convention.
+    pub fell_to_text: bool,
+    /// Some of its values are text in the source.
+    pub has_text: bool,
     pub nulls: u64,
     pub witnesses: Vec<Witness>,
 }
@@ -89,6 +91,7 @@ impl Judge<'_> {
             conventions: Conventions { decimal_mark: self.decimal_mark(), date_order: self.date_order() },
             code: profile.point.code.clone(),
             nulls: profile.nulls,
+            has_text: profile.longest > 0,
             witnesses: profile.witnesses(),
             ..Inference::default()
         };
@@ -151,7 +154,13 @@ impl Judge<'_> {
             ];
             let last = ends.into_iter().filter_map(|(end, what)| Some((end.as_ref()?, what))).max_by_key(|e| e.0.line);
             match last.filter(|(witness, _)| witness.line > first.line && reads_numbers) {
-                Some((witness, what)) => self.text_because(witness, &format!("which is {what}")),
+                Some((witness, what)) => {
+                    inference.fell_to_text = witness.line > first.line + 2 && profile.point.code.is_none();
+                    self.text_because(witness, &format!("which is {what}"))
+                }
+                None if profile.point.refuted.is_none() => {
+                    (DataType::TEXT, "Stays text: the source stores these numbers as text.".into())
+                }
                 None => {
                     (DataType::TEXT, format!("Text of up to {}.", show::counted(profile.longest as u64, "character")))
                 }
@@ -201,7 +210,7 @@ impl Judge<'_> {
         };
         let numbers = if mark == DecimalMark::Point { point } else { comma };
         if let Some(witness) = &numbers.refuted {
-            inference.contradicts_option = true;
+            inference.fell_to_text = true;
             return self.text_because(witness, "which does not have the stated decimal mark");
         }
         let comma_expected = self.stated.decimal_mark.or(self.file_mark) == Some(DecimalMark::Comma);
@@ -286,7 +295,7 @@ impl Judge<'_> {
             }
         };
         if let Some(against) = against {
-            inference.contradicts_option = true;
+            inference.fell_to_text = true;
             return self.text_because(against, &format!("which does not have the {name} first"));
         }
         let evidence = match (proof, &times.either) {
@@ -305,7 +314,7 @@ impl Inference {
         let fix = match self.doubt.as_ref().map(|doubt| doubt.option) {
             Some("date_order") => " To read dates, set date_order=dmy or date_order=mdy.",
             Some(_) => " To read numbers, set decimal_mark=point or decimal_mark=comma.",
-            None if self.contradicts_option => "",
+            None if self.fell_to_text => "",
             None => return None,
         };
         Some(format!("Column {column}: {}{fix}", self.evidence))

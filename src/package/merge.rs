@@ -1,7 +1,7 @@
 //! Applies the difference between two renderings of a package to the user's own document, so that its comments, its
 //! layout and whatever did not change stay as they are.
 
-use toml_edit::{Array, ArrayOfTables, Item, TableLike, Value};
+use toml_edit::{Array, ArrayOfTables, InlineTable, Item, TableLike, Value};
 
 pub fn merge(document: &mut dyn TableLike, old: &dyn TableLike, new: &dyn TableLike) {
     for (key, _) in old.iter().filter(|(key, _)| !new.contains_key(key)) {
@@ -30,10 +30,9 @@ fn merge_item(item: &mut Item, old: &Item, new: &Item) {
         let keys = table.len();
         merge(table, old, new);
         // The space before the closing brace belongs to the value that was last.
-        if let Some(inline) = item
-            .as_inline_table_mut()
-            .filter(|inline| inline.len() != keys && !inline.to_string().trim().contains('\n'))
-        {
+        let is_one_line =
+            |inline: &InlineTable| !Value::from(inline.clone()).decorated("", "").to_string().contains('\n');
+        if let Some(inline) = item.as_inline_table_mut().filter(|inline| inline.len() != keys && is_one_line(inline)) {
             inline.fmt();
         }
     } else if let (Some(own), Some(old), Some(new)) = (elements(item), elements(old), elements(new)) {

@@ -12,8 +12,10 @@ pub fn escape(text: &str) -> String {
 
 pub fn find<'a>(variables: &'a Variables, name: &str) -> Result<&'a OwnedValue> {
     variables.iter().find(|(known, _)| known == name).map(|(_, value)| value).ok_or_else(|| {
-        Problem::usage(format!("there is no variable {name}"))
-            .fix(names::suggest(name, variables.iter().map(|(n, _)| n.as_str())))
+        let known = variables.iter().map(|(known, _)| known.as_str());
+        let fix =
+            if variables.is_empty() { "Declare it under [variables].".to_owned() } else { names::suggest(name, known) };
+        Problem::usage(format!("there is no variable {name}")).fix(fix)
     })
 }
 

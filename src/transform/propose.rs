@@ -83,8 +83,9 @@ impl Route {
         }
         let (mark, order) = conventions_used(map, data_type);
         let known = map.conventions.or(found.map(|found| found.conventions).unwrap_or_default());
-        // Only text files have their conventions spelled out even when they are the plain ones.
-        let spelled = source.is_some_and(|source| source.typing == Typing::Spelled);
+        // The plain conventions are worth stating only where there is text to read by them.
+        let spelled =
+            source.is_some_and(|source| source.typing == Typing::Spelled) || found.is_some_and(|found| found.has_text);
         map.conventions = Conventions {
             decimal_mark: known.decimal_mark.filter(|known| mark && (spelled || *known != DecimalMark::Point)),
             date_order: known.date_order.filter(|known| order && (spelled || *known != DateOrder::YearFirst)),

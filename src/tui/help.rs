@@ -48,7 +48,7 @@ fn explanation(wizard: &Wizard) -> &'static str {
             "Choose what to copy. Below are the first rows of the one under the cursor. A query can filter, join or sum instead, also on a file."
         }
         (_, Step::Columns) => {
-            "Types come from every row, and the evidence is below the list.\n✓ safe: every value arrives unchanged\n! lossy: every row arrives, but a value or its spelling changes\n✗ impossible: a known row would be refused\n? the values can be read in two ways\n– not copied"
+            "Types come from every row; the evidence is below. k marks a key, n allows or refuses NULL, a adds a constant column, m says what to do if the table exists.\n✓ safe: every value arrives unchanged\n! lossy: every row arrives, but a value or its spelling changes\n✗ impossible: a known row would be refused\n? the values can be read in two ways\n– not copied"
         }
         (_, Step::Preview) => {
             "The first rows, put through the same conversions as the run, with the source's for comparison. A value that would be refused has a ✗."

@@ -31,9 +31,10 @@ pub fn run(wizard: &mut Wizard, effects: Vec<Effect>, sources: Arc<Sources>) -> 
     worker.perform(effects);
     while !wizard.finished {
         // A terminal that has gone must not end the program before a running copy has been rolled back.
-        let drawn = terminal.draw(|frame| app.draw(wizard, frame));
-        let lost = drawn.is_err().then_some(Happening::Stop);
-        for happening in lost.into_iter().chain(terminal.wait()) {
+        if terminal.draw(|frame| app.draw(wizard, frame)).is_err() {
+            worker.perform(wizard.update(Message::Quit));
+        }
+        for happening in terminal.wait().take(if wizard.finished { 0 } else { usize::MAX }) {
             let messages = match happening {
                 _ if wizard.finished => break,
                 Happening::Input(input) => app.handle(&input, wizard),

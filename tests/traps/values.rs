@@ -11,7 +11,8 @@ fn a_decimal_after_300_000_whole_numbers_makes_the_column_decimal() {
 
 #[test]
 fn text_after_300_000_numbers_makes_the_column_text_and_earlier_values_keep_their_spelling() {
-    let (columns, rows, _) = land(lines("n", 300_000, |n| format!("{n}.50")) + "A17\n", "");
+    let (columns, rows, ran) = land(lines("n", 300_000, |n| format!("{n}.50")) + "A17\n", "");
+    ran.says(&["line 300,002 has \"A17\""]);
     assert_eq!((columns, &*rows[0], &*rows[300_000]), (vec!["n TEXT".to_owned()], "'1.50'", "'A17'"));
 }
 

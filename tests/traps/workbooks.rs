@@ -35,6 +35,19 @@ fn text_after_numbers_turns_nothing_into_null() {
 }
 
 #[test]
+fn numbers_typed_as_text_join_a_column_of_numbers_and_a_column_of_text_stays_text() {
+    let folder = workbook(|sheet| {
+        sheet
+            .write_row(0, 0, ["amount", "code"])?
+            .write(1, 0, 19.9)?
+            .write_row(2, 0, ["1,234.5", "123"])?
+            .write(3, 0, "25,000")
+    });
+    folder.run("copy t.xlsx t.db").succeeds();
+    assert_eq!(folder.query("t.db", "SELECT * FROM t"), ["19.9|NULL", "1234.5|'123'", "25000|NULL"]);
+}
+
+#[test]
 fn number_formats_give_codes_their_zeros_and_money_its_scale() {
     let styled = |code: &str| Format::new().set_num_format(code);
     let folder = workbook(|sheet| {

@@ -1,7 +1,7 @@
 //! Works out a text file's format from its head.
 
-use super::options::{DELIMITER, DELIMITERS, ENCODING, ESCAPE, QUOTE, delimiter};
-use super::split::{self, Form, Splitter, Stop};
+use super::options::{DELIMITER, DELIMITERS, ENCODING, ESCAPE, QUOTE, SKIP_SPACES, delimiter};
+use super::split::{self, Field, Form, Splitter, Stop};
 use crate::connect::options::{HEADER, SKIP_ROWS};
 use crate::connect::{Depth, Description, Options};
 use crate::data::{Batch, Cancel, Column, DecimalMark, OwnedValue, Problem, Result, Typing, layout, names, show};
@@ -26,6 +26,8 @@ struct Sample {
     starts: Vec<(usize, u64)>,
     end: (usize, u64),
     quoted_fields: usize,
+    /// Whether a field with text, other than a row's first, starts right after its delimiter.
+    any_unspaced: bool,
     faults: Vec<(usize, Stop)>,
 }
 
@@ -38,6 +40,11 @@ impl Sample {
             let (record, row) = match splitter.record(text.as_bytes(), at, last, &mut fields) {
                 Ok(record) => {
                     sample.quoted_fields += fields.iter().filter(|field| field.form != Form::Bare).count();
+                    let opening = |field: &Field| field.start - usize::from(field.form != Form::Bare);
+                    sample.any_unspaced |= fields
+                        .iter()
+                        .skip(1)
+                        .any(|field| field.start < field.end && !text[..opening(field)].ends_with(' '));
                     let cell = |field: &_| OwnedValue::Text(splitter.text(text, *field, &mut scratch).to_owned());
                     (record, fields.iter().map(cell).collect())
                 }
@@ -169,6 +176,11 @@ impl Head<'_> {
         let with = |options: &Options, key, value| {
             Sample::take(text, top, last, &Options::from_iter([(key, value)]).with(options))
         };
+        let spaced = with(&self.options, SKIP_SPACES.key, "true");
+        let is_wide = |row: &&Vec<OwnedValue>| row.iter().skip(1).any(|cell| !cell.view().is_blank());
+        if !spaced.any_unspaced && spaced.rows.iter().filter(is_wide).count() > 1 && delimiter(&self.options) != " " {
+            self.description.find(&mut self.options, &SKIP_SPACES, true, "every delimiter has a space after it");
+        }
         let mut sample = Sample::take(text, top, last, &self.options);
         if sample.quoted_fields == 0 && text.contains('\'') {
             let single = with(&self.options, QUOTE.key, "'");

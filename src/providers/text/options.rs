@@ -29,6 +29,14 @@ pub const ESCAPE: OptionSpec = OptionSpec {
     help: "How a qualifier is written inside a qualified field.",
 };
 
+pub const SKIP_SPACES: OptionSpec = OptionSpec {
+    key: "skip_spaces",
+    label: "Skip spaces",
+    kind: OptionKind::Flag,
+    default: "false",
+    help: "Whether spaces after a delimiter are layout, as in a, b, c, and not part of the field.",
+};
+
 pub const ENCODING: OptionSpec = OptionSpec {
     key: "encoding",
     label: "Encoding",
@@ -78,6 +86,7 @@ pub const READ: &[OptionSpec] = &[
     NULL_TEXT,
     KEEP_EMPTY_ROWS,
     SHORT_ROWS,
+    SKIP_SPACES,
     ESCAPE,
 ];
 

@@ -5,7 +5,7 @@
 
 use memchr::{memchr, memchr2, memchr3};
 
-use super::options::{self, ESCAPE, QUOTE};
+use super::options::{self, ESCAPE, QUOTE, SKIP_SPACES};
 use crate::connect::Options;
 use crate::data::Problem;
 
@@ -54,6 +54,7 @@ pub struct Splitter {
     delimiter: Vec<u8>,
     quote: Option<u8>,
     backslash: bool,
+    skips_spaces: bool,
     unescaper: Box<csv_core::Reader>,
 }
 
@@ -63,7 +64,13 @@ impl Splitter {
         let backslash = options.text(&ESCAPE) == "backslash";
         let unescaper =
             csv_core::ReaderBuilder::new().quote(quote.unwrap_or(b'"')).escape(backslash.then_some(b'\\')).build();
-        Self { delimiter: options::delimiter(options).into_bytes(), quote, backslash, unescaper: Box::new(unescaper) }
+        Self {
+            delimiter: options::delimiter(options).into_bytes(),
+            quote,
+            backslash,
+            skips_spaces: options.flag(&SKIP_SPACES),
+            unescaper: Box::new(unescaper),
+        }
     }
 
     /// Splits the record that starts at `at`. `last` says that nothing follows `data`.
@@ -90,6 +97,9 @@ impl Splitter {
                     return after_break(data, end, last).map(|next| Record { end, next, lines }).ok_or(Stop::NeedsMore);
                 }
                 Some(_) => at = end + self.delimiter.len(),
+            }
+            while self.skips_spaces && data.get(at) == Some(&b' ') {
+                at += 1;
             }
         }
     }
