@@ -176,3 +176,11 @@ fn replacing_a_file_keeps_its_permissions_and_the_link_to_it() {
     assert_eq!(folder.read("pipe"), "a,b\n1,2\n");
     assert!(writer.wait().unwrap().success() && folder.path("pipe").metadata().unwrap().file_type().is_fifo());
 }
+
+#[test]
+fn numbers_are_appended_with_the_files_own_decimal_mark() {
+    let folder = Folder::with("old.csv", "a;b\nx;1,5\n");
+    folder.execute("t.db", "CREATE TABLE t (a TEXT, b DECIMAL(9,3)); INSERT INTO t VALUES ('z', 1.25)");
+    folder.run("copy t.db old.csv --mode append").succeeds();
+    assert_eq!(folder.read("old.csv"), "a;b\nx;1,5\nz;1,250\n");
+}

@@ -69,3 +69,13 @@ fn repeated_result_names_are_made_distinct() {
         "id,id_2\n1,1\n"
     );
 }
+
+#[test]
+fn decimals_that_happen_to_be_whole_divide_as_decimals_and_large_ones_keep_their_cents() {
+    let folder = Folder::with("t.csv", "price,quantity,big\n10.00,4,9999999999999.99\n5.00,2,1.00\n");
+    assert_eq!(
+        folder.out("copy t.csv - --query 'SELECT price / quantity a, big + big b FROM t'"),
+        "a,b\n2.5,19999999999999.98\n2.5,2\n"
+    );
+    assert_eq!(folder.out("copy t.csv - --query 'SELECT sum(price) / 4 a, avg(quantity) b FROM t'"), "a,b\n3.75,3\n");
+}

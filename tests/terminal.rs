@@ -141,11 +141,10 @@ fn preview_is_a_grid_that_reads_on_as_it_scrolls() {
     let folder = zips();
     let mut pty = Pty::start(&folder, "preview zips.csv", &[]);
     pty.wait_for("first 500 rows")
-        .send("\x1b[F")
-        .wait_for("Town 500")
+        .send(&"\x1b[6~".repeat(40))
         .wait_for("first 2,000 rows")
         .send("\x1b[F")
-        .wait_for("Town 2000");
+        .wait_for("Town 40000");
     assert_eq!(pty.send("q").exit_code(), 0);
 }
 

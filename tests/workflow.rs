@@ -149,3 +149,23 @@ fn independent_steps_run_in_parallel() {
     }
     assert!(run.wait().unwrap().success());
 }
+
+#[test]
+fn a_transaction_whose_later_step_was_cut_off_does_not_commit() {
+    for how in ["join", "commit"] {
+        let load = format!("{LOAD}; after.check = \"success\"; transaction = \"{how}\"");
+        let check = "after.empty = \"success\"; from = { connection = \"file\", query = \"SELECT nothing\" }; to.connection = \"out\"";
+        let folder = package(
+            "",
+            &[("empty", "transaction = \"join\"", "DELETE FROM t"), ("check", check, ""), ("load", &load, "")],
+        );
+        assert_outcome(&folder, 1, &["rolled back", "failed", "not run"], "1");
+    }
+}
+
+#[test]
+fn sql_that_would_leave_orphans_is_refused() {
+    let folder = package("", &[("tidy", "", "DELETE FROM t")]);
+    folder.execute("a.db", "CREATE TABLE child (parent REFERENCES t); INSERT INTO child VALUES (1)");
+    assert_outcome(&folder, 1, &["failed"], "1");
+}

@@ -17,7 +17,7 @@ pub fn find<'a>(tables: &'a [TableEntry], wanted: &str) -> Result<&'a TableEntry
             })
         })
     };
-    matching(|a, b| a == b).or_else(|| matching(|a, b| a.to_lowercase() == b.to_lowercase())).ok_or_else(|| {
+    matching(|a, b| a == b).or_else(|| matching(names::same)).ok_or_else(|| {
         Problem::source(format!("there is no table called {wanted}"))
             .fix(names::suggest(wanted, tables.iter().map(|table| table.name.as_str())))
     })

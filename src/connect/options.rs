@@ -117,6 +117,7 @@ impl Options {
         Conventions {
             decimal_mark: Keyword::from_word(self.text(&DECIMAL_MARK)).ok(),
             date_order: Keyword::from_word(self.text(&DATE_ORDER)).ok(),
+            drop_zeros: false,
         }
     }
 }

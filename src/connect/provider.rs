@@ -61,6 +61,8 @@ pub struct Capabilities {
     pub typed: bool,
     /// Empty for a provider that only reads.
     pub modes: &'static [Mode],
+    /// The most rows that a table holds, its header included.
+    pub most_rows: Option<u64>,
     /// Only one session can write to a location at a time, and it keeps readers out.
     pub single_writer: bool,
     /// It reads whatever no other provider claims, and the standard streams.

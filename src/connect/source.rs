@@ -113,6 +113,11 @@ pub type Deliver<'a> = &'a mut dyn FnMut(&mut Batch) -> Result<Flow>;
 pub trait Source: Send {
     fn tables(&mut self) -> Result<Vec<TableEntry>>;
 
+    /// Whether it has a table of exactly this name, for sources that can tell without listing them all.
+    fn has_table(&mut self, name: &str) -> Result<bool> {
+        Ok(self.tables()?.iter().any(|table| table.name == name))
+    }
+
     fn describe(&mut self, selection: &Selection, depth: Depth, cancel: &Cancel) -> Result<Description>;
 
     /// Streams the rows, with the columns that `describe` gave, until they end or `deliver` breaks.

@@ -17,6 +17,7 @@ pub enum Misfit {
     NeedsOffset,
     NeedsDateOrder,
     NeedsDecimalMark,
+    LosesSpelling,
 }
 
 type Fit<T> = Result<T, Misfit>;
@@ -31,7 +32,11 @@ impl Cast {
     /// Converts a column in place. A refused value stays as it was and is passed to `refuse`.
     pub fn apply(self, cells: &mut [Slot], arena: &mut Arena, refuse: &mut dyn FnMut(usize, Value, Misfit)) {
         let mark = self.conventions.decimal_mark.unwrap_or(DecimalMark::Point);
-        let number = |text: &str| Some(Value::Decimal(number_text::plain(text, mark)?.mantissa));
+        let number = |text: &str| {
+            let is_certain =
+                |number: &NumberText| !number.code_like && (!number.marked || self.conventions.decimal_mark.is_some());
+            Some(Value::Decimal(number_text::plain(text, mark).filter(is_certain)?.mantissa))
+        };
         let time = |text: &str| time_text::standard(text)?.read(None);
         macro_rules! each {
             ($usual:expr, $value:ident => $converted:expr) => {
@@ -63,12 +68,16 @@ impl Cast {
     #[inline(always)]
     fn number(self, text: &str) -> Fit<NumberText> {
         let mark = self.conventions.decimal_mark;
-        match number_text::parse(text, mark.unwrap_or(DecimalMark::Point)) {
-            Some(number) if mark.is_some() || !number.grouped || number.marked => Ok(number),
-            _ if mark.is_none() && text.contains(',') && number_text::parse(text, DecimalMark::Comma).is_some() => {
+        let found = number_text::parse(text, mark.unwrap_or(DecimalMark::Point));
+        let is_whole = matches!(self.to, DataType::Integer { .. });
+        // With no mark stated a point is one, except in 1.000 for a whole number, which may as well be a thousand.
+        let may_differ = text.contains(',') || (is_whole && text.contains('.'));
+        match found {
+            _ if mark.is_none() && may_differ && number_text::parse(text, DecimalMark::Comma).is_some() => {
                 Err(Misfit::NeedsDecimalMark)
             }
-            found => found.ok_or(Misfit::WrongKind),
+            Some(number) if number.code_like && !self.conventions.drop_zeros => Err(Misfit::LosesSpelling),
+            _ => found.ok_or(Misfit::WrongKind),
         }
     }
 
@@ -195,6 +204,10 @@ impl Cast {
             Misfit::LosesOffset => {
                 (format!("has an offset from UTC, which {to} would lose"), "Use a datetimeoffset or text column.")
             }
+            Misfit::LosesSpelling => (
+                "looks like a code, and a number would lose its spelling".to_owned(),
+                "Use a text column, or set drop_zeros = true on the column in the package.",
+            ),
             Misfit::NeedsOffset => ("has no offset from UTC".to_owned(), "Use a datetime column, or add the offset."),
             Misfit::NeedsDateOrder => {
                 ("needs a date order".to_owned(), "Say which comes first: set date_order to dmy or mdy.")

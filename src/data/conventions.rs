@@ -45,6 +45,8 @@ impl Keyword for DateOrder {
 pub struct Conventions {
     pub decimal_mark: Option<DecimalMark>,
     pub date_order: Option<DateOrder>,
+    /// Text that looks like a code, such as 00501 or +49, may be read as a number.
+    pub drop_zeros: bool,
 }
 
 impl Conventions {
@@ -52,6 +54,7 @@ impl Conventions {
         Self {
             decimal_mark: self.decimal_mark.or(other.decimal_mark),
             date_order: self.date_order.or(other.date_order),
+            drop_zeros: self.drop_zeros || other.drop_zeros,
         }
     }
 }

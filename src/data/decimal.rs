@@ -133,10 +133,11 @@ impl Decimal {
         Some(Self::parse(zmij::Buffer::new().format(float))?.trimmed())
     }
 
-    /// A double to the 15 digits that it is sure of, so that 0.1 + 0.2 is 0.3.
+    /// A double to the 15 digits that it is sure of, so that 0.1 + 0.2 is 0.3. In a large one the last digits are
+    /// cents and not noise, so it is taken as it is.
     pub fn from_float_arithmetic(float: f64) -> Option<Self> {
         Self::from_float(float)
-            .filter(|number| number.fits(Self::FLOAT_DIGITS))
+            .filter(|number| number.fits(Self::FLOAT_DIGITS) || float.abs() >= 1e9)
             .or_else(|| Some(Self::parse(&format!("{float:.14e}"))?.trimmed()))
     }
 

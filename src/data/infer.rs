@@ -88,8 +88,12 @@ impl Judge<'_> {
     fn conclude(&self) -> Inference {
         let profile = self.profile;
         let mut inference = Inference {
-            conventions: Conventions { decimal_mark: self.decimal_mark(), date_order: self.date_order() },
-            code: profile.point.code.clone(),
+            conventions: Conventions {
+                decimal_mark: self.decimal_mark(),
+                date_order: self.date_order(),
+                drop_zeros: self.code().is_some(),
+            },
+            code: self.code().cloned(),
             nulls: profile.nulls,
             has_text: profile.longest > 0,
             witnesses: profile.witnesses(),
@@ -104,6 +108,10 @@ impl Judge<'_> {
             inference.doubt = None;
         }
         inference
+    }
+
+    fn code(&self) -> Option<&Witness> {
+        self.profile.point.code.as_ref().or_else(|| self.profile.comma.as_ref()?.code.as_ref())
     }
 
     fn declared_if_it_holds(&self, found: DataType) -> Option<DataType> {
@@ -171,7 +179,11 @@ impl Judge<'_> {
     fn decimal_mark(&self) -> Option<DecimalMark> {
         let point = &self.profile.point;
         let Some(comma) = &self.profile.comma else {
-            return self.stated.decimal_mark.or(self.file_mark).or(Some(DecimalMark::Point));
+            // Whole numbers alone do not show that a later 1.250 would be a thousand and more.
+            return self
+                .stated
+                .decimal_mark
+                .or(Some(DecimalMark::Point).filter(|_| self.file_mark != Some(DecimalMark::Comma)));
         };
         let lasted = |numbers: &Numbers| numbers.refuted.as_ref().map_or(u64::MAX, |witness| witness.line);
         let has_separator = point.marked.is_some() || point.grouped.is_some();
@@ -195,10 +207,13 @@ impl Judge<'_> {
 
     fn numbers(&self, comma: &Numbers, inference: &mut Inference) -> Finding {
         let point = &self.profile.point;
+        if self.profile.comma.is_none() {
+            return self.number_type(point);
+        }
         let Some(mark) = inference.conventions.decimal_mark else {
             let example = point.marked.as_ref().or(point.grouped.as_ref()).map(spelling).unwrap_or_default();
             let reading = |mark, numbers| {
-                (Conventions { decimal_mark: Some(mark), date_order: None }, self.number_type(numbers).0)
+                (Conventions { decimal_mark: Some(mark), ..Conventions::default() }, self.number_type(numbers).0)
             };
             let readings = [reading(DecimalMark::Point, point), reading(DecimalMark::Comma, comma)];
             if readings.iter().all(|(_, data_type)| !data_type.is_number()) {
@@ -214,8 +229,11 @@ impl Judge<'_> {
             return self.text_because(witness, "which does not have the stated decimal mark");
         }
         let comma_expected = self.stated.decimal_mark.or(self.file_mark) == Some(DecimalMark::Comma);
+        let is_address = |dotted: &Witness| {
+            self.stated.decimal_mark.is_none() && spelling(dotted).parse::<std::net::Ipv4Addr>().is_ok()
+        };
         match (&numbers.grouped, &numbers.marked) {
-            (Some(dotted), None) if mark == DecimalMark::Comma && !comma_expected => {
+            (Some(dotted), None) if mark == DecimalMark::Comma && (!comma_expected || is_address(dotted)) => {
                 self.text_because(dotted, "which may be a code")
             }
             (_, Some(marked)) if mark == DecimalMark::Comma => {
@@ -287,7 +305,7 @@ impl Judge<'_> {
             }
             None => {
                 let example = times.either.as_ref().map(spelling).unwrap_or_default();
-                let reading = |order| (Conventions { decimal_mark: None, date_order: Some(order) }, data_type);
+                let reading = |order| (Conventions { date_order: Some(order), ..Conventions::default() }, data_type);
                 let evidence = format!("Stays text: no row shows whether {example} has the day or the month first.");
                 let readings = [reading(DateOrder::DayFirst), reading(DateOrder::MonthFirst)];
                 inference.doubt = Some(Doubt { example, option: "date_order", readings });

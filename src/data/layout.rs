@@ -9,7 +9,7 @@ fn filled(row: &Row) -> usize {
 }
 
 /// How many rows stand above the table: titles, notes and blank rows.
-pub fn rows_above(rows: &[Row]) -> usize {
+pub fn rows_above(rows: &[Row], may_have_header: bool) -> usize {
     const DEEPEST_TITLE: usize = 20;
     let Some(first) = rows.iter().position(|row| filled(row) > 0) else { return 0 };
     let mut fills: Vec<usize> = rows.iter().map(filled).filter(|fill| *fill > 0).collect();
@@ -24,11 +24,15 @@ pub fn rows_above(rows: &[Row]) -> usize {
             let above = &rows[first..index];
             let only_labels = above.iter().all(|row| filled(row) == 0 || shape(row[0].view()) == Shape::Label);
             let names_only = row.iter().all(|cell| matches!(shape(cell.view()), Shape::Label | Shape::Blank));
-            let (is_header, proven) = vote(&rows[index..]);
+            let (is_header, proven) = if may_have_header { vote(&rows[index..]) } else { (false, false) };
             let far_narrower = widest_above * 2 <= wide;
             let short_lines = above.iter().all(|title| title.len() == 1);
             if (is_header && set_apart && (proven || far_narrower))
-                || (is_header && far_narrower && only_labels && (names_only || proven) && (proven || widest_above == 1))
+                || (is_header
+                    && far_narrower
+                    && only_labels
+                    && (names_only || proven)
+                    && (proven || (widest_above == 1 && (short_lines || wide > 3))))
                 || (set_apart && short_lines)
             {
                 return index;

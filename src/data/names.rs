@@ -1,6 +1,6 @@
 //! Making names distinct, and matching them as people would.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::show;
 
@@ -12,10 +12,15 @@ pub fn loose(name: &str) -> String {
     name.chars().filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-')).flat_map(char::to_lowercase).collect()
 }
 
+/// Whether two names differ at most in letter case.
+pub fn same(a: &str, b: &str) -> bool {
+    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+}
+
 /// Finds names among many: exactly, else in any letter case, else with any spacing.
 pub struct Finder {
     /// For each form, the position of the only name that has it.
-    forms: [std::collections::HashMap<String, Option<usize>>; 3],
+    forms: [HashMap<String, Option<usize>>; 3],
 }
 
 impl Finder {
@@ -66,13 +71,19 @@ pub fn distinct(raw: &[String]) -> (Vec<String>, Vec<String>) {
         words.join(" ").chars().take(LONGEST).collect()
     };
     let written: HashSet<String> = raw.iter().map(|name| tidy(name).to_lowercase()).collect();
-    let mut used = HashSet::new();
+    let (mut used, mut numbers) = (HashSet::new(), HashMap::new());
     let (mut names, mut notes) = (Vec::new(), Vec::new());
     for (index, original) in raw.iter().enumerate() {
         let mut name = tidy(original);
         if name.is_empty() || used.contains(&name.to_lowercase()) {
             let base = if name.is_empty() { positional(index) } else { name.chars().take(LONGEST - 6).collect() };
-            name = unused(&base, |name| used.contains(&name.to_lowercase()) || written.contains(&name.to_lowercase()));
+            // Each base counts on from where it stopped, so that thousands of equal names take no longer than distinct ones.
+            let number = numbers.entry(base.to_lowercase()).or_insert(1);
+            name.clone_from(&base);
+            while used.contains(&name.to_lowercase()) || written.contains(&name.to_lowercase()) {
+                *number += 1;
+                name = format!("{base}_{number}");
+            }
         }
         if original.trim().is_empty() {
             notes.push(format!("Column {} has no name and is called {name}.", index + 1));

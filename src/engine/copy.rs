@@ -6,7 +6,7 @@ use super::workflow::StepContext;
 use super::{StepReport, Survey};
 use crate::catalog::{self, Table};
 use crate::connect::{Depth, Description, Endpoint, Flow, Mode, Role, Rows, Selection, Session, Source, Target};
-use crate::data::{Batch, Keyword, Kind, Problem, Result, TableProfile, names, show};
+use crate::data::{Batch, DataType, Keyword, Kind, Problem, Result, TableProfile, names, show};
 use crate::package::{CopyTask, IfExists};
 use crate::transform::{ColumnMap, Feed, Mapper, Route, pair_columns, table_for};
 
@@ -51,7 +51,7 @@ pub fn refuse_same_table(
     }
     let (what, fix) = match to.provider.dialect() {
         None => ("file", "Write to another file."),
-        Some(_) if behind()?.iter().any(|read| read.to_lowercase() == table.to_lowercase()) => {
+        Some(_) if behind()?.iter().any(|read| names::same(read, table)) => {
             ("table", "Give the destination table another name.")
         }
         Some(_) => return Ok(()),
@@ -91,6 +91,11 @@ impl Copy<'_> {
         let from = &self.task.from;
         if let Some(sql) = &from.query {
             return Ok(Rows::Query { sql: sql.clone(), parameters: self.context.bound.values(&from.parameters)? });
+        }
+        if let Some(name) = &from.table
+            && source.has_table(name)?
+        {
+            return Ok(Rows::Table(name.clone()));
         }
         match (&from.table, source.tables()?.as_slice()) {
             (Some(name), tables) if self.from.capabilities().many_tables => {
@@ -212,7 +217,8 @@ impl Copy<'_> {
         maps.iter_mut().for_each(|map| map.conventions = map.conventions.or(selection.options.conventions()));
         let needs_values = |map: &ColumnMap, feed| {
             let (from, to) = ends(map, feed);
-            route.needs_values(map, from, to)
+            // Whole numbers are read without a decimal mark, and the rare one that needs it is refused.
+            route.needs_values(map, from, to) && !matches!(map.data_type, Some(DataType::Integer { .. }))
         };
         let mut inferences = Vec::new();
         if maps.iter().zip(&feeds).any(|(map, feed)| needs_values(map, *feed)) {

@@ -68,6 +68,8 @@ struct Scheduler<'a> {
     /// Set by a rollback: joined steps that are not part of a failure branch no longer run.
     rolled_back: bool,
     in_failure_branch: Vec<bool>,
+    /// Steps that did not run because one before them failed.
+    cut_off: Vec<bool>,
     stop: Cancel,
     published: &'a Mutex<Vec<Endpoint>>,
 }
@@ -191,6 +193,7 @@ impl<'a> Scheduler<'a> {
             open: None,
             rolled_back: false,
             in_failure_branch: vec![false; steps.len()],
+            cut_off: vec![false; steps.len()],
             stop: run.cancel.child(),
             published,
         }
@@ -256,9 +259,42 @@ impl<'a> Scheduler<'a> {
                 return Some((index, self.start(index)));
             }
             self.record(index, StepReport { status: Status::NotRun, ..self.report.steps[index].clone() });
+            self.note_cut_off(index);
             at = if self.stop.is_cancelled() { at } else { 0 };
         }
         None
+    }
+
+    /// A transaction that a failure has left without one of its steps is half done, and must not commit.
+    fn note_cut_off(&mut self, index: usize) {
+        let commits = self.steps[index].transaction == Transaction::Commit;
+        let failed = |before: usize| {
+            matches!(self.report.steps[before].status, Status::Failed(_))
+                && (commits || self.steps[before].rollback_on_failure)
+        };
+        self.cut_off[index] = self.after[index]
+            .iter()
+            .any(|(before, how)| self.cut_off[*before] || (*how == After::Success && failed(*before)));
+        if self.cut_off[index] && self.joins(index) && (!self.rolled_back || self.in_open_transaction(index)) {
+            self.rolled_back = true;
+            self.fail_transaction();
+        }
+    }
+
+    /// Whether one of the steps that it waited for is in the transaction that is open now.
+    fn in_open_transaction(&self, index: usize) -> bool {
+        self.open.as_ref().is_some_and(|open| self.after[index].iter().any(|(before, _)| open.steps.contains(before)))
+    }
+
+    /// Stops the joined steps that are running, and rolls back once they have ended.
+    fn fail_transaction(&mut self) {
+        let idle = !self.running.iter().any(|running| self.joins(*running));
+        let Some(open) = &mut self.open else { return };
+        open.failed = true;
+        open.unit.cancel.cancel();
+        if idle {
+            self.roll_back();
+        }
     }
 
     fn start(&mut self, index: usize) -> Arc<Unit> {
@@ -292,16 +328,11 @@ impl<'a> Scheduler<'a> {
         if failed && self.run.bound.package.fail_on_first_error {
             self.stop.cancel();
         }
-        let idle = !self.running.iter().any(|running| self.joins(*running));
-        let Some(open) = self.open.as_mut().filter(|_| step.transaction != Transaction::Own) else { return };
-        open.failed |= failed
-            && (step.rollback_on_failure || step.transaction == Transaction::Commit || open.unit.cancel.is_cancelled());
-        if open.failed {
-            open.unit.cancel.cancel();
-        }
-        if open.failed && idle {
-            self.roll_back();
-        } else if step.transaction == Transaction::Commit {
+        let Some(open) = self.open.as_ref().filter(|_| step.transaction != Transaction::Own) else { return };
+        let commits = step.transaction == Transaction::Commit;
+        if open.failed || (failed && (step.rollback_on_failure || commits || open.unit.cancel.is_cancelled())) {
+            self.fail_transaction();
+        } else if commits {
             self.open = None;
         }
     }

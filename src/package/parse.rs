@@ -144,6 +144,7 @@ fn column(mut fields: Fields) -> ColumnMap {
         conventions: Conventions {
             decimal_mark: fields.parsed("decimal_mark", Keyword::from_word),
             date_order: fields.parsed("date_order", Keyword::from_word),
+            drop_zeros: fields.boolean("drop_zeros").unwrap_or(false),
         },
     };
     fields.finish();

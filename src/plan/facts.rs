@@ -3,7 +3,7 @@
 use super::TableChoice;
 use crate::catalog::Table;
 use crate::connect::{Depth, Endpoint, Mode, Role, Rows, Selection, Source};
-use crate::data::{Cancel, Kind, Result};
+use crate::data::{Cancel, Kind, Problem, Result, names};
 use crate::engine::{Sources, refuse_same_table};
 use crate::stream::Output;
 
@@ -56,9 +56,8 @@ impl Inspection {
                 .map(|table| table.name)
                 .collect())
         };
-        list().map_err(|problem: crate::data::Problem| {
-            problem.about(destination.label(Role::Destination)).as_kind(Kind::Destination)
-        })
+        list()
+            .map_err(|problem: Problem| problem.about(destination.label(Role::Destination)).as_kind(Kind::Destination))
     }
 
     /// `tables` are the destination's.
@@ -68,7 +67,7 @@ impl Inspection {
             sources.with(source, cancel, |source| source.tables_behind(&self.rows))
         })?;
         let many = destination.capabilities().many_tables;
-        let Some(name) = tables.iter().find(|name| !many || name.to_lowercase() == into.to_lowercase()) else {
+        let Some(name) = tables.iter().find(|name| !many || names::same(name, into)) else {
             return Ok(None);
         };
         let selection =

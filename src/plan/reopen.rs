@@ -48,10 +48,16 @@ impl Reopened {
         {
             let choice =
                 sources.with(&ends.source, cancel, |source| choice(step, copy, bound, &ends, source, cancel))?;
-            let is_query = |choice: &TableChoice| matches!(choice.rows, Rows::Query { .. });
-            if !choices.iter().any(|known| {
-                known.rows == choice.rows || known.into == choice.into || (is_query(known) && is_query(&choice))
-            }) {
+            // The wizard shows one query or several tables. What it cannot show beside the first copy is kept aside.
+            let is_table = |choice: &TableChoice| matches!(choice.rows, Rows::Table(_));
+            let fits_beside = |known: &TableChoice| {
+                ends.destination.capabilities().many_tables
+                    && is_table(known)
+                    && is_table(&choice)
+                    && known.rows != choice.rows
+                    && !names::same(&known.into, &choice.into)
+            };
+            if choices.iter().all(fits_beside) {
                 choices.push(choice);
             }
         }
@@ -74,6 +80,12 @@ impl Reopened {
     /// The package with the job's tables in place of those that it had.
     pub fn revise(&self, job: Job) -> Package {
         let original = &self.file.package;
+        if *job.ends == self.ends
+            && job.tables.len() == self.choices.len()
+            && job.tables.iter().all(|plan| self.choices.contains(&plan.choice))
+        {
+            return original.clone();
+        }
         let (built, _) = job.package(&original.name, PackageFile::folder(&self.file.path));
         let mut package = original.clone();
         let ends = [(&self.ends.source, &job.ends.source), (&self.ends.destination, &job.ends.destination)];
@@ -181,19 +193,26 @@ impl Reopened {
         for (new, old) in [(&mut new.from.table, &old.from.table), (&mut new.to.table, &old.to.table)] {
             new.iter_mut().zip(old).for_each(|(new, old)| self.keep_reference(new, old));
         }
+        let is_positional = |name: &String, at: &usize| *name == names::positional(at - 1);
+        let position = |map: &ColumnMap| {
+            let same_feed = |before: &ColumnMap| {
+                before.feed == map.feed
+                    || matches!((&map.feed, &before.feed), (Feed::Name(name), Feed::Position(at)) if is_positional(name, at))
+            };
+            old.columns.iter().position(|before| before.to == map.to).or_else(|| old.columns.iter().position(same_feed))
+        };
+        // The wizard lists columns in the source's order, which must not reorder the package's.
+        new.columns.sort_by_cached_key(|map| position(map).unwrap_or(usize::MAX));
         for map in &mut new.columns {
-            match (&mut map.feed, old.columns.iter().find(|before| before.to == map.to).map(|before| &before.feed)) {
+            let before = position(map).map(|at| &old.columns[at].feed);
+            match (&mut map.feed, before) {
                 (Feed::Constant(new), Some(Feed::Constant(old))) => self.keep_reference(new, old),
-                (Feed::Name(name), Some(Feed::Position(at))) if *name == names::positional(at - 1) => {
+                (Feed::Name(name), Some(Feed::Position(at))) if is_positional(name, at) => {
                     map.feed = Feed::Position(*at)
                 }
                 _ => {}
             }
         }
-        // The wizard lists columns in the source's order, which must not reorder the package's.
-        let position =
-            |map: &ColumnMap| old.columns.iter().position(|before| before.to == map.to || before.feed == map.feed);
-        new.columns.sort_by_key(|map| position(map).unwrap_or(usize::MAX));
     }
 }
 

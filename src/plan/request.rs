@@ -1,6 +1,6 @@
 //! A copy as the command line states it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{ColumnEdit, Ends, TableChoice, parse_type};
 use crate::catalog::{self, Table, TableEntry};
@@ -61,7 +61,7 @@ impl Request {
     }
 
     /// Names the destination tables and sets their mode.
-    pub fn place(&self, choices: &mut [TableChoice], ends: &Ends) -> Result<()> {
+    pub fn place(&self, choices: &mut [TableChoice], available: &[TableEntry], ends: &Ends) -> Result<()> {
         let Ends { source, destination } = ends;
         if choices.len() > 1
             && (!destination.capabilities().many_tables || self.into.is_some() || self.create_sql.is_some())
@@ -75,13 +75,22 @@ impl Request {
             return Err(Problem::usage(format!("{why}, and the source has {}", choices.len()))
                 .fix(format!("Choose with --table: {names}.")));
         }
-        let mut taken = HashSet::new();
-        for choice in choices {
+        if self.create_sql.is_some() && destination.provider.dialect().is_none() {
+            return Err(Problem::usage("--create-sql is for a database"));
+        }
+        // Every table is named, chosen or not, so that one whose name had to be shortened never takes another's place.
+        let (mut taken, mut proposed) = (HashSet::new(), HashMap::new());
+        for table in available {
+            let mut choice = TableChoice::new(Rows::Table(table.name.clone()));
             choice.propose_name(source, destination, |name| taken.contains(&name.to_lowercase()));
-            if let Some(into) = &self.into {
-                choice.into.clone_from(into);
-            }
             taken.insert(choice.into.to_lowercase());
+            proposed.insert(table.name.as_str(), choice.into);
+        }
+        for choice in choices {
+            match self.into.as_ref().or(proposed.get(choice.rows.name()).filter(|_| self.query.is_none())) {
+                Some(into) => choice.into.clone_from(into),
+                None => choice.propose_name(source, destination, |_| false),
+            }
             (choice.mode, choice.create_sql) = (self.mode, self.create_sql.clone());
         }
         Ok(())
@@ -130,7 +139,12 @@ impl Request {
         }
         self.keys.iter().try_for_each(|column| each(column, &|edit| edit.key = Some(true)))?;
         self.not_null.iter().try_for_each(|column| each(column, &|edit| edit.not_null = Some(true)))?;
-        self.nullable.iter().try_for_each(|column| each(column, &|edit| edit.not_null = Some(false)))
+        self.nullable.iter().try_for_each(|column| each(column, &|edit| edit.not_null = Some(false)))?;
+        let skipped_key =
+            tables.iter().flat_map(|(choice, _)| &choice.edits).find(|edit| edit.skip && edit.key == Some(true));
+        skipped_key
+            .and_then(|edit| edit.source.as_ref())
+            .map_or(Ok(()), |name| Err(Problem::usage(format!("{name} cannot be both skipped and a key"))))
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::assess::{Verdict, assess};
 use super::{ColumnEdit, Existing, TableChoice};
 use crate::catalog::{Index, Table};
+use crate::connect::options::HEADER;
 use crate::connect::{Endpoint, Mode, Role};
 use crate::data::{Conventions, DataType, Doubt, Inference, Problem, names, show};
 use crate::engine::{Guess, Survey, already_exists};
@@ -50,6 +51,8 @@ pub struct TablePlan {
     /// What keeps the copy from starting, whatever the rows hold.
     pub blockers: Vec<Problem>,
     stated: Conventions,
+    /// What the user's own SQL makes.
+    own_table: Option<Table>,
 }
 
 impl TablePlan {
@@ -57,9 +60,31 @@ impl TablePlan {
         let stated = choice.selection(&ends.source).options.conventions();
         let inferences = survey.profile.conclude(stated);
         let (columns, table, blockers) = Default::default();
-        let mut plan = Self { choice: choice.clone(), survey, existing, inferences, columns, table, blockers, stated };
+        let mut plan = Self {
+            choice: choice.clone(),
+            survey,
+            existing,
+            inferences,
+            columns,
+            table,
+            blockers,
+            stated,
+            own_table: None,
+        };
+        if let Some((dialect, sql)) =
+            ends.destination.provider.dialect().zip(choice.create_sql.as_ref()).filter(|_| plan.kept_table().is_none())
+        {
+            plan.own_table = dialect
+                .table_made_by(sql, &choice.into)
+                .map_err(|problem| plan.blockers.push(problem))
+                .unwrap_or_default();
+        }
         plan.map_columns(Route::between(&ends.source, &ends.destination));
-        plan.table = plan.kept_table().cloned().unwrap_or_else(|| plan.new_table());
+        plan.table = match (plan.kept_table(), &plan.own_table) {
+            (Some(kept), _) => kept.clone(),
+            (None, Some(own)) => Table { indexes: plan.new_table().indexes, ..own.clone() },
+            (None, None) => plan.new_table(),
+        };
         plan.assess_columns();
         plan.check(&ends.destination);
         plan
@@ -72,6 +97,11 @@ impl TablePlan {
     /// The existing table, if the rows go into it as it stands.
     pub fn kept_table(&self) -> Option<&Table> {
         self.existing.as_ref().filter(|_| self.choice.mode.keeps_table()).map(|existing| &existing.table)
+    }
+
+    /// The table whose columns are not the plan's to choose: one that is kept, or one that the user's own SQL makes.
+    pub fn given_table(&self) -> Option<&Table> {
+        self.kept_table().or(self.own_table.as_ref())
     }
 
     pub fn maps(&self) -> impl Iterator<Item = &ColumnMap> + Clone {
@@ -87,6 +117,7 @@ impl TablePlan {
             match edit.source.clone().map_or(Ok(None), |name| Feed::Name(name).find(source, &finder)) {
                 Ok(Some(at)) if rows[at].1.is_none() => rows[at].1 = Some(index),
                 Ok(at) => rows.push((at, Some(index))),
+                Err(_) if edit.skip => {}
                 Err(_) => rows.push((None, Some(index))),
             }
         }
@@ -95,7 +126,7 @@ impl TablePlan {
 
     fn map_columns(&mut self, route: Route) {
         let rows = self.rows();
-        let (source, kept) = (self.source(), self.kept_table());
+        let (source, kept) = (self.source(), self.given_table());
         let pairs = kept.map(|table| pair_columns(source, &self.survey.selection.options, table));
         let in_kept = names::Finder::new(kept.iter().flat_map(|table| table.column_names()));
         let edits = &self.choice.edits;
@@ -191,7 +222,7 @@ impl TablePlan {
         // Part of a composite key is not unique, so it is no key at all.
         let source_key = &self.source().primary_key;
         let is_lost = |name: &String| !columns.iter().any(|c| c.is_copied() && c.map.feed == Feed::Name(name.clone()));
-        if self.kept_table().is_none()
+        if self.given_table().is_none()
             && source_key.iter().any(is_lost)
             && !self.choice.edits.iter().any(|e| e.key == Some(true))
         {
@@ -202,7 +233,7 @@ impl TablePlan {
             let is_constant = matches!(column.map.feed, Feed::Constant(_));
             let found = column.source.filter(|_| !is_constant).map(|at| &self.inferences[at]);
             let chosen =
-                column.edit.is_some_and(|at| self.choice.edits[at].data_type.is_some()) || self.kept_table().is_some();
+                column.edit.is_some_and(|at| self.choice.edits[at].data_type.is_some()) || self.given_table().is_some();
             let wants_reading = column
                 .map
                 .data_type
@@ -210,7 +241,12 @@ impl TablePlan {
             (column.verdict, column.example_change) = match (column.target, &column.map.feed) {
                 (_, Feed::Name(name)) if column.source.is_none() => {
                     let problem = Problem::value(format!("the source has no column {name}"));
-                    (Verdict::Impossible(problem.fix(names::suggest(name, self.source().column_names()))), None)
+                    (
+                        Verdict::Impossible(
+                            problem.fix("It was there when the copy was set up. Skip it, or go back to the source."),
+                        ),
+                        None,
+                    )
                 }
                 (None, _) => {
                     let problem = Problem::value(format!("{} has no column for {}", self.table.name, column.map.to));
@@ -226,7 +262,19 @@ impl TablePlan {
     }
 
     fn check(&mut self, destination: &Endpoint) {
-        let mut blockers = Vec::from_iter(destination.info().check_mode(self.choice.mode).err());
+        let mut blockers = std::mem::take(&mut self.blockers);
+        blockers.extend(destination.info().check_mode(self.choice.mode).err());
+        if let Some(most) = destination
+            .capabilities()
+            .most_rows
+            .filter(|most| self.survey.profile.rows + u64::from(destination.options.flag(&HEADER)) > *most)
+        {
+            let (noun, most) = (destination.info().table_noun, show::count(most));
+            blockers.push(
+                Problem::destination(format!("a {noun} holds at most {most} rows"))
+                    .fix("Go back and choose another destination, or fewer rows with a query."),
+            );
+        }
         if self.existing.is_some() && self.choice.mode == Mode::Create {
             blockers.push(already_exists(destination, &self.choice.into));
         }
@@ -293,6 +341,14 @@ impl TablePlan {
         notes
     }
 
+    /// Says what the source's tables have that their new copies will not.
+    pub fn uncarried<'a>(plans: impl Iterator<Item = &'a Self>, destination: &Endpoint) -> Option<String> {
+        let created = plans.filter(|plan| plan.kept_table().is_none() && destination.provider.dialect().is_some());
+        let kinds: std::collections::BTreeSet<&str> =
+            created.flat_map(|plan| plan.source().uncarried.iter().copied()).collect();
+        (!kinds.is_empty()).then(|| format!("The source's {} are not copied.", show::list(kinds, "and")))
+    }
+
     /// What the copy destroys or overwrites at the destination.
     pub fn loss(&self, destination: &Endpoint) -> Option<String> {
         let existing =
@@ -325,7 +381,7 @@ impl TablePlan {
 
     /// A column's type as the destination will name it.
     pub fn type_label(&self, column: &ColumnPlan, destination: &Endpoint) -> String {
-        let declared = self.kept_table().zip(column.target).and_then(|(table, at)| table.columns[at].native.clone());
+        let declared = self.given_table().zip(column.target).and_then(|(table, at)| table.columns[at].native.clone());
         match (
             declared.or(column.map.native.clone()),
             column.map.data_type.unwrap_or_default(),

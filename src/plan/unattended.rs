@@ -30,8 +30,8 @@ impl Unattended<'_> {
         let Self { ends, request, sources, cancel, .. } = *self;
         ends.destination.info().check_mode(request.mode)?;
         let at_source = |problem: Problem| problem.about(ends.source.label(Role::Source));
-        let (rows, all_named) =
-            request.rows(&sources.with(&ends.source, cancel, |source| source.tables())?).map_err(at_source)?;
+        let available = sources.with(&ends.source, cancel, |source| source.tables())?;
+        let (rows, all_named) = request.rows(&available).map_err(at_source)?;
         let there = Inspection::tables(&ends.destination, sources, cancel)?;
         let format = if may_guess { Depth::Head } else { Depth::Whole };
         let (mut choices, mut surveys, mut notes) = (Vec::new(), Vec::new(), Vec::new());
@@ -47,7 +47,7 @@ impl Unattended<'_> {
         if surveys.iter().all(|survey| survey.description.table.columns.is_empty()) {
             return Err(at_source(Problem::source("it is empty: there are no columns to copy")));
         }
-        request.place(&mut choices, ends)?;
+        request.place(&mut choices, &available, ends)?;
         let mut editable: Vec<_> =
             choices.iter_mut().zip(surveys.iter().map(|survey| &survey.description.table)).collect();
         request.edit(&mut editable, Some(&ends.destination))?;
@@ -64,6 +64,7 @@ impl Unattended<'_> {
             notes.extend(plan.notes().into_iter().map(|note| format!("{prefix}{note}")));
             tables.push(plan);
         }
+        notes.extend(TablePlan::uncarried(tables.iter(), &ends.destination));
         let destroyed: Vec<&str> =
             tables.iter().filter(|plan| plan.existing.is_some()).map(|plan| plan.choice.into.as_str()).collect();
         if request.mode.destroys_rows() && tables.len() > 1 && !destroyed.is_empty() && !all_named && !request.yes {

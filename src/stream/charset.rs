@@ -1,5 +1,7 @@
 //! Character encodings: their names, the guess, and writing in them.
 
+use std::collections::HashSet;
+
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use oem_cp::code_table::{DECODING_TABLE_CP_MAP, ENCODING_TABLE_CP_MAP};
@@ -12,6 +14,27 @@ pub enum Charset {
     Standard(&'static Encoding),
     /// A DOS code page, by number.
     Dos(u16),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    Marked,
+    AsciiHead,
+    Ascii,
+    Valid,
+    Guessed,
+}
+
+impl Evidence {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Marked => "it starts with a byte order mark",
+            Self::AsciiHead => "plain ASCII so far",
+            Self::Ascii => "plain ASCII throughout",
+            Self::Valid => "its accents and symbols are valid UTF-8",
+            Self::Guessed => "not UTF-8; guessed from its accents",
+        }
+    }
 }
 
 const SAMPLE: usize = 64 << 10;
@@ -38,11 +61,11 @@ impl Charset {
     }
 
     /// The file's encoding and the reason. Unless `whole`, a head of plain ASCII is taken for UTF-8.
-    pub fn guess(input: &Input, whole: bool, cancel: &Cancel) -> Result<(Self, &'static str)> {
+    pub fn guess(input: &Input, whole: bool, cancel: &Cancel) -> Result<(Self, Evidence)> {
         let (mut content, mut bytes) = (input.content(), Vec::new());
         let mut more = content.append(&mut bytes, SAMPLE)? == SAMPLE;
         if let Some((encoding, _)) = Encoding::for_bom(&bytes) {
-            return Ok((Self::Standard(encoding), "it starts with a byte order mark"));
+            return Ok((Self::Standard(encoding), Evidence::Marked));
         }
         while whole && more && bytes.is_ascii() {
             cancel.check()?;
@@ -50,7 +73,7 @@ impl Charset {
             more = content.append(&mut bytes, SAMPLE)? == SAMPLE;
         }
         if bytes.is_ascii() {
-            return Ok((Self::UTF_8, if more { "plain ASCII so far" } else { "plain ASCII throughout" }));
+            return Ok((Self::UTF_8, if more { Evidence::AsciiHead } else { Evidence::Ascii }));
         }
         more = more && content.append(&mut bytes, SAMPLE)? == SAMPLE;
         // One damaged byte must give an error, and not have a UTF-8 file misread as another encoding.
@@ -59,11 +82,19 @@ impl Charset {
             (valid + accents, damaged + usize::from(!chunk.invalid().is_empty()))
         });
         if valid >= damaged {
-            return Ok((Self::UTF_8, "its accents and symbols are valid UTF-8"));
+            return Ok((Self::UTF_8, Evidence::Valid));
         }
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(&bytes, !more);
-        Ok((Self::Standard(detector.guess(None, Utf8Detection::Deny)), "not UTF-8; guessed from its accents"))
+        // So few different bytes, such as a lone £, are no evidence; a Western domain then favours the commonest encoding.
+        let different: HashSet<&u8> = bytes.iter().filter(|byte| !byte.is_ascii()).collect();
+        let domain = (different.len() <= 3).then_some(&b"uk"[..]);
+        Ok((Self::Standard(detector.guess(domain, Utf8Detection::Deny)), Evidence::Guessed))
+    }
+
+    /// Such an encoding takes any bytes, so reading a file in the wrong one gives no error.
+    pub fn is_single_byte(self) -> bool {
+        !matches!(self, Self::Standard(encoding) if !encoding.is_single_byte())
     }
 
     pub fn needs_byte_order_mark(self) -> bool {

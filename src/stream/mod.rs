@@ -6,7 +6,7 @@ mod input;
 mod output;
 mod text;
 
-pub use charset::Charset;
+pub use charset::{Charset, Evidence};
 pub use input::{Input, InputReader};
 pub use output::Output;
 pub use text::TextStream;

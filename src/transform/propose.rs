@@ -4,7 +4,7 @@ use super::{ColumnMap, Transform};
 use crate::catalog::Table;
 use crate::connect::options::HEADER;
 use crate::connect::{Endpoint, Options};
-use crate::data::{Column, Conventions, DataType, DateOrder, DecimalMark, Inference, Typing, names};
+use crate::data::{Column, Conventions, DataType, Inference, Typing, names};
 
 /// For each source column, the destination column of the same name, forgiving case and spacing. A source without a
 /// header has no names, and goes by position if the widths agree.
@@ -82,13 +82,18 @@ impl Route {
             map.native = map.native.take().or(source.and_then(|source| source.native.clone()));
         }
         let (mark, order) = conventions_used(map, data_type);
-        let known = map.conventions.or(found.map(|found| found.conventions).unwrap_or_default());
-        // The plain conventions are worth stating only where there is text to read by them.
-        let spelled =
-            source.is_some_and(|source| source.typing == Typing::Spelled) || found.is_some_and(|found| found.has_text);
+        let (stated, found, has_text) = (
+            map.conventions,
+            found.map(|found| found.conventions).unwrap_or_default(),
+            found.is_some_and(|found| found.has_text),
+        );
+        // Conventions are worth stating only where there is, or will be, text to read by them.
+        let reads_text = has_text || source.is_some_and(|source| source.typing == Typing::Spelled);
+        let known = if reads_text { stated.or(found) } else { stated };
         map.conventions = Conventions {
-            decimal_mark: known.decimal_mark.filter(|known| mark && (spelled || *known != DecimalMark::Point)),
-            date_order: known.date_order.filter(|known| order && (spelled || *known != DateOrder::YearFirst)),
+            decimal_mark: known.decimal_mark.filter(|_| mark),
+            date_order: known.date_order.filter(|_| order),
+            drop_zeros: known.drop_zeros && mark,
         };
     }
 }

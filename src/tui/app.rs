@@ -1,3 +1,6 @@
+use std::collections::VecDeque;
+
+use crossterm::event::KeyCode;
 use ratatui::Frame;
 
 use super::dialog::DialogView;
@@ -5,7 +8,7 @@ use super::help::Help;
 use super::keys::{self, Action, Binding, Input};
 use super::screens::{self, Screen};
 use super::{chrome, theme, widgets};
-use crate::wizard::{Message, Wizard};
+use crate::wizard::{Dialog, Effect, Message, Step, Wizard};
 
 /// What only the screen needs to remember: cursors, scrolling and text being typed.
 pub struct App {
@@ -13,11 +16,13 @@ pub struct App {
     screens: Vec<Box<dyn Screen>>,
     dialog: DialogView,
     help: Option<Help>,
+    /// Keys typed ahead, for a screen that is not there yet.
+    held: VecDeque<Input>,
 }
 
 impl Default for App {
     fn default() -> Self {
-        Self { screens: screens::all(), dialog: DialogView::default(), help: None }
+        Self { screens: screens::all(), dialog: DialogView::default(), help: None, held: VecDeque::new() }
     }
 }
 
@@ -34,7 +39,44 @@ impl App {
         bindings
     }
 
+    fn is_between_screens(wizard: &Wizard) -> bool {
+        let lacks_columns =
+            wizard.step == Step::Columns && wizard.dialog.is_none() && wizard.plan().is_none() && wizard.is_loading();
+        !wizard.is_running() && (wizard.is_waiting() || lacks_columns)
+    }
+
     pub fn handle(&mut self, input: &Input, wizard: &Wizard) -> Vec<Message> {
+        if input.is_control('c') || input.code() == Some(KeyCode::Esc) {
+            self.held.clear();
+        } else if !self.held.is_empty() || (Self::is_between_screens(wizard) && input.code() != Some(KeyCode::Enter)) {
+            self.held.push_back(input.clone());
+            return Vec::new();
+        }
+        self.dispatch(input, wizard)
+    }
+
+    /// Gives the wizard these messages, and then those of any keys that were waiting for it.
+    pub fn deliver(&mut self, messages: Vec<Message>, wizard: &mut Wizard, perform: &mut dyn FnMut(Vec<Effect>)) {
+        let mut next = Some(messages);
+        while let Some(messages) = next {
+            messages.into_iter().for_each(|message| perform(wizard.update(message)));
+            next = self.release(wizard);
+        }
+    }
+
+    /// Plays the next key that was typed ahead, if its screen has come. None is given to a question or an error.
+    fn release(&mut self, wizard: &Wizard) -> Option<Vec<Message>> {
+        if wizard.refusal.is_some()
+            || wizard.step == Step::Run
+            || matches!(wizard.dialog, Some(Dialog::Question(_) | Dialog::Confirm(_)))
+        {
+            self.held.clear();
+        }
+        let input = self.held.pop_front_if(|_| !Self::is_between_screens(wizard))?;
+        Some(self.dispatch(&input, wizard))
+    }
+
+    fn dispatch(&mut self, input: &Input, wizard: &Wizard) -> Vec<Message> {
         if input.is_control('c') {
             return vec![if wizard.is_running() { Message::CancelRun } else { Message::Quit }];
         }
@@ -44,7 +86,7 @@ impl App {
         }
         let action = Binding::find(&self.bindings(wizard), input);
         let screen = self.active(wizard);
-        let is_help_key = input.code() == Some(crossterm::event::KeyCode::F(1));
+        let is_help_key = input.code() == Some(KeyCode::F(1));
         if let Some(messages) = (!is_help_key).then(|| screen.capture(input, wizard)).flatten() {
             return messages;
         }

@@ -42,7 +42,7 @@ pub fn run(wizard: &mut Wizard, effects: Vec<Effect>, sources: Arc<Sources>) -> 
                 Happening::Resize => Vec::new(),
                 Happening::Stop => vec![Message::Quit],
             };
-            messages.into_iter().for_each(|message| worker.perform(wizard.update(message)));
+            app.deliver(messages, wizard, &mut |effects| worker.perform(effects));
         }
     }
     Ok(())

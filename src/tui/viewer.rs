@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crossterm::event::KeyCode;
 
-use super::keys::{self, Action, Binding, letter};
+use super::keys::{self, Action, Binding, Motion, letter};
 use super::terminal::{Happening, Terminal};
 use super::widgets::{self, Grid};
 use super::{chrome, theme};
@@ -27,6 +27,7 @@ pub fn view(
     let (load, send) = (Arc::new(load), Arc::new(terminal.sender()));
     let (mut wanted, mut asked, mut cancel) = ((0, FIRST_ROWS), None, Cancel::default());
     let (mut grid, mut shown, mut is_loading) = (Grid::default(), None::<Loaded>, true);
+    let mut to_end = false;
     let mut bindings = vec![keys::ROAM, letter!('i', "inspect", Inspect)];
     bindings.extend((titles.len() > 1).then_some(keys::OTHER_TABLE));
     bindings.push(Binding::new("q", "quit", &[(KeyCode::Char('q'), Action::Quit), (KeyCode::Esc, Action::Quit)]));
@@ -44,6 +45,9 @@ pub fn view(
                 Happening::Stop => return Ok(()),
                 Happening::Input(input) => input,
                 Happening::Work((answers, loaded)) if answers == wanted => {
+                    if let (true, Ok((glance, _))) = (std::mem::take(&mut to_end), &loaded) {
+                        grid.shift(Motion::End, glance);
+                    }
                     (shown, is_loading) = (Some(loaded), false);
                     continue;
                 }
@@ -62,9 +66,14 @@ pub fn view(
                 }
                 None => {}
             }
-            let has_more = |glance: &Glance| !glance.complete && wanted.1 * glance.columns.len() < MOST_CELLS;
-            if !is_loading && glance.is_some_and(has_more) && grid.row() + 100 >= wanted.1 {
-                (wanted.1, is_loading) = (wanted.1 * 4, true);
+            let Some(most) =
+                glance.filter(|glance| !glance.complete).map(|glance| MOST_CELLS / glance.columns.len().max(1))
+            else {
+                continue;
+            };
+            to_end = input.code() == Some(KeyCode::End);
+            if wanted.1 < most && (to_end || (!is_loading && grid.row() + 100 >= wanted.1)) {
+                (wanted.1, is_loading) = (if to_end { most } else { most.min(wanted.1 * 4) }, true);
             }
         }
     }

@@ -80,6 +80,14 @@ impl Wizard {
     fn require_open(&self, place: Place) -> Result<(), Hold> {
         let refuse = |message: &str, fix: &str| Err(Hold::Refuse(Problem::usage(message).fix(fix)));
         match self.location(place) {
+            location
+                if place == Place::Destination
+                    && self
+                        .source()
+                        .is_some_and(|source| source.location == location && source.provider.dialect().is_none()) =>
+            {
+                refuse("this is the source", "Write to another file.")
+            }
             _ if self.browser(place).opened => Ok(()),
             Location::Standard => {
                 refuse("the wizard needs the terminal for itself", "Use rowferry copy with - for a pipe.")
@@ -99,7 +107,7 @@ impl Wizard {
             None if table.looked.is_none() || table.surveyed().is_some_and(|survey| survey.fault.is_some()) => {
                 return Err(Hold::Wait);
             }
-            None if is_empty => Problem::source(format!("{} is empty", table.name())),
+            None if is_empty => Problem::source(format!("there is nothing to copy in {}", table.name())),
             None => return Ok(()),
         };
         self.focus(at);

@@ -16,6 +16,10 @@ impl Wizard {
                     self.match_entries(place);
                 }
             }
+            Answer::Source(Ok((endpoint, tables))) if tables.is_empty() => {
+                (self.refusal, self.pending) =
+                    (Some(Problem::source("it has no tables").about(endpoint.location.short())), 0);
+            }
             Answer::Source(Ok((endpoint, tables))) => self.take_source(endpoint, tables),
             Answer::Destination(Ok(opened)) => {
                 self.browser_mut(Place::Destination).opened = true;
@@ -27,7 +31,7 @@ impl Wizard {
                 let table = &mut self.tables[at];
                 let is_whole = survey.as_ref().is_ok_and(|survey| survey.complete);
                 let is_empty = survey.as_ref().is_ok_and(|survey| survey.description.table.columns.is_empty());
-                table.selected &= !(is_empty && several && table.survey.is_none());
+                table.selected &= !(is_empty && several && table.survey.is_none() && table.choice.steps.is_none());
                 (table.survey, table.looked) = (Some(survey), Some(if is_whole { Depth::Whole } else { depth }));
                 self.replan(at);
             }

@@ -106,6 +106,9 @@ impl Wizard {
             Verdict::Safe if !is_typed && column.example_change.is_none() => {
                 Some((Tone::Plain, "Safe: each value keeps its spelling.".to_owned()))
             }
+            Verdict::Safe if column.source.is_none() => {
+                Some((Tone::Plain, "The same value in every row. Skipping it removes it.".to_owned()))
+            }
             Verdict::Safe => None,
             Verdict::Lossy(loss) => Some((Tone::Warning, format!("Lossy: {loss}"))),
             Verdict::Impossible(problem) => Some((Tone::Danger, format!("Impossible: {problem}"))),

@@ -121,8 +121,7 @@ impl Wizard {
             self.dialog = None;
             self.start_run();
         } else {
-            self.refusal =
-                Some(Problem::usage(format!("Type {} to go ahead, or press Esc to keep the data", Dialog::CONSENT)));
+            self.refusal = Some(Problem::usage("Nothing happens until you type the word. Esc keeps the data"));
         }
     }
 }

@@ -65,7 +65,7 @@ impl Step {
             Self::Tables => "What should be copied?",
             Self::Columns => "How should the columns be copied?",
             Self::Preview => "The rows as they will land",
-            Self::Review => "Ready. Nothing has been written yet.",
+            Self::Review => "This is what will happen",
             Self::Run => "Copying",
         }
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{Dialog, Effect, FormId, Lane, Place, Request, Step, TableState, Wizard};
 use crate::connect::{Depth, Role};
+use crate::data::names;
 use crate::plan::Inspection;
 
 /// The request under way in each lane, with its serial number and the table that it is about.
@@ -121,9 +122,9 @@ impl Wizard {
                     state(at).existing.is_none() && state(at).looked.is_some() && state(at).surveyed().is_some()
                 })?;
                 let choice = &self.tables[at].choice;
-                let alike = there.iter().filter(|name| {
-                    !destination.capabilities().many_tables || name.to_lowercase() == choice.into.to_lowercase()
-                });
+                let alike = there
+                    .iter()
+                    .filter(|name| !destination.capabilities().many_tables || names::same(name, &choice.into));
                 Some((
                     at,
                     Request::Inspect(Box::new(Inspection::of(source, destination, choice)), alike.cloned().collect()),

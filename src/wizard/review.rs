@@ -73,13 +73,7 @@ impl Wizard {
                 plan.survey.summary.all_notes().into_iter().chain(plan.survey.description.notes.clone()).chain(lossy);
             notes.extend(own.map(|note| if several { format!("{}: {note}", plan.choice.rows.name()) } else { note }));
         }
-        let created = self.plans().filter(|plan| self.destination().is_some_and(|to| plan.create_sql(to).is_some()));
-        let mut uncarried: Vec<&str> = created.flat_map(|plan| plan.source().uncarried.iter().copied()).collect();
-        uncarried.sort_unstable();
-        uncarried.dedup();
-        notes.extend(
-            (!uncarried.is_empty()).then(|| format!("The source's {} are not copied.", show::list(uncarried, "and"))),
-        );
+        notes.extend(self.destination().and_then(|destination| TablePlan::uncarried(self.plans(), destination)));
         notes
     }
 

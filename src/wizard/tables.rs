@@ -141,6 +141,7 @@ impl Wizard {
             }
             taken.insert(table.choice.into.to_lowercase());
             table.selected &= ends.destination.capabilities().many_tables || Some(at) == keep;
+            table.choice.create_sql.take_if(|_| ends.destination.provider.dialect().is_none());
             (table.existing, table.plan) = (None, None);
         }
     }
@@ -284,9 +285,9 @@ impl Wizard {
     }
 
     pub(super) fn add_column(&mut self) {
-        let Some(plan) = self.plan().filter(|plan| plan.kept_table().is_none()) else {
+        let Some(plan) = self.plan().filter(|plan| plan.given_table().is_none()) else {
             return self.refusal =
-                Some(Problem::usage("an existing table keeps its columns; give one of them a constant"));
+                Some(Problem::usage("this table's columns are given; one of them can take a constant"));
         };
         let name = crate::data::names::unused("new_column", |name| plan.maps().any(|map| map.to == name));
         self.column = plan.columns.len();

@@ -53,15 +53,14 @@ impl Screen {
     fn settle(&mut self) {
         while !self.wizard.is_idle() {
             let message = self.answers.recv_timeout(Duration::from_secs(120)).expect("a worker should answer");
-            self.worker.perform(self.wizard.update(message));
+            self.app.deliver(vec![message], &mut self.wizard, &mut |effects| self.worker.perform(effects));
         }
         self.text();
     }
 
     pub fn input(&mut self, input: &Input) {
-        for message in self.app.handle(input, &self.wizard) {
-            self.worker.perform(self.wizard.update(message));
-        }
+        let messages = self.app.handle(input, &self.wizard);
+        self.app.deliver(messages, &mut self.wizard, &mut |effects| self.worker.perform(effects));
     }
 
     /// Presses keys without waiting for the wizard, as a fast typist does. `<Enter>` and the like name special keys.

@@ -161,3 +161,31 @@ fn an_escape_sequence_in_data_does_not_reach_the_screen() {
     assert!(preview.out.contains("␛]0;title␇") && error.err.contains("␛]0;title␇"));
     assert!(![preview.out, preview.err, error.err].concat().contains('\x1b'));
 }
+
+#[test]
+fn weak_evidence_goes_to_windows_1252_strong_evidence_elsewhere_and_the_guess_is_named() {
+    let (_, rows, ran) = land(windows_1252("item,price\nTea,£5\nnaïve,£7\n"), "");
+    assert_eq!(rows, ["'Tea'|'£5'", "'naïve'|'£7'"]);
+    ran.says(&["read as windows-1252"]);
+    for (encoding, text) in [
+        (encoding_rs::WINDOWS_1250, "Łódź i Gdańsk są piękne; żółć, Wrocław, Białystok"),
+        (encoding_rs::WINDOWS_1251, "Москва и Санкт-Петербург"),
+        (encoding_rs::SHIFT_JIS, "東京都の住所とお名前です"),
+    ] {
+        assert_eq!(land(encoding.encode(&format!("n,text\n1,\"{text}\"\n")).0, "").1, [format!("1|'{text}'")]);
+    }
+}
+
+#[test]
+fn a_stated_code_page_does_not_garble_a_utf8_file() {
+    Folder::with("t.csv", CLEAN).run("copy t.csv t.db --from encoding=windows-1252").exits(1).says(&["is UTF-8"]);
+}
+
+#[test]
+fn a_header_with_blank_names_and_a_list_with_commas_lose_no_row() {
+    assert_eq!(land("name,\nAnn,x\nBob,y\n", "").1, ["'Ann'|'x'", "'Bob'|'y'"]);
+    assert_eq!(land("name\nSmith, John\nDoe, Jane\n", "").1, ["'Smith, John'", "'Doe, Jane'"]);
+    assert_eq!(land("A1,,,\nA2,foo,bar,baz\nA3,1,2,3\n", "--from header=false").1.len(), 3);
+    assert_eq!(land("1,a;b\n2,d;e\n", "").1, ["1|'a;b'", "2|'d;e'"]);
+    assert_eq!(land("1,5;a\n2,5;b\n", "").1, ["1.5|'a'", "2.5|'b'"]);
+}

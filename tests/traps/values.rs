@@ -210,3 +210,26 @@ fn between_text_files_a_value_keeps_its_spelling_unless_it_is_given_a_type() {
         "a,b,c\n1234.500,2021-04-13,true\n"
     );
 }
+
+#[test]
+fn a_saved_package_refuses_spellings_that_it_never_saw_and_would_misread() {
+    let folder = Folder::with("t.csv", "zip;n\n12345;1\n");
+    folder.run("copy t.csv t.db --mode append --save p.toml").succeeds();
+    for (row, cause) in [
+        ("00501;1", "looks like a code"),
+        ("+4930;1", "looks like a code"),
+        ("1;1.250", "decimal mark"),
+        ("1;1.000", "decimal mark"),
+    ] {
+        folder.write("t.csv", format!("zip;n\n{row}\n"));
+        folder.run("run p.toml").exits(1).says(&["line 2", cause]);
+    }
+}
+
+#[test]
+fn padded_numbers_go_into_a_column_that_the_user_made_a_number() {
+    let (_, rows, ran) = land(lines("month,n", 40_000, |n| format!("12,{n}")) + "01,0\n", "--type month=int");
+    assert_eq!(rows[40_000], "1|0");
+    ran.says(&["\"01\" loses its spelling"]);
+    assert_eq!(land("name;ip\na;192.168.100.200\n", "").1, ["'a'|'192.168.100.200'"]);
+}

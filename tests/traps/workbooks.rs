@@ -224,3 +224,25 @@ fn table_names_that_excel_forbids_become_distinct_sheet_names() {
         "a_b_c\na_very_long_table_name_that_goe\na_very_long_table_name_that_g_2\n"
     );
 }
+
+#[test]
+fn a_formula_with_no_saved_result_is_reported() {
+    let folder = workbook(|sheet| {
+        sheet.write_row(0, 0, ["n", "twice"])?.write(1, 0, 2)?.write(1, 1, Formula::new("=A2*2").set_result("4"))
+    });
+    assert_eq!(folder.run("copy t.xlsx -").succeeds().err, "");
+    folder.write("t.xlsx", patched(&folder, "xl/worksheets/sheet1.xml", "<v>4</v>", "<v></v>"));
+    folder.run("copy t.xlsx -").succeeds().says(&["B2", "no saved result"]);
+}
+
+#[test]
+fn a_shortened_name_never_replaces_another_tables_sheet() {
+    let (folder, long) = (Folder::new(), "a_very_long_table_name_that_goes_on");
+    folder.execute(
+        "t.db",
+        &format!("CREATE TABLE {long}_1 AS SELECT 1 AS first; CREATE TABLE {long}_2 AS SELECT 2 AS second"),
+    );
+    folder.run("copy t.db t.xlsx").succeeds();
+    folder.run(&format!("copy t.db t.xlsx --table {long}_2 --mode replace")).succeeds();
+    assert_eq!(folder.out("copy t.xlsx - --table '*goe'"), "first\n1\n");
+}

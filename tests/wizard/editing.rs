@@ -66,3 +66,18 @@ fn a_package_is_opened_from_the_first_screen_and_its_own_sql_runs_only_with_cons
     screen.press("yes<Enter>").shows(&["Copied 3 rows"]);
     assert_eq!(folder.query("shop.db", "SELECT count(*) FROM loads"), ["2"]);
 }
+
+#[test]
+fn every_template_is_saved_as_it_was_and_a_step_that_is_not_shown_survives_a_change() {
+    let folder = Folder::new();
+    for name in folder.out("new").lines() {
+        folder.run(&format!("new {name}")).succeeds();
+        let (path, before) = (format!("{name}.toml"), folder.read(&format!("{name}.toml")));
+        assert!(Screen::edit(&folder, &path).press("<Enter*3>").wizard.finished, "{name}");
+        assert_eq!(folder.read(&path), before);
+    }
+    Screen::edit(&folder, "query-to-workbook.toml").press("e<Clear>area<Enter*4>");
+    folder.run("run query-to-workbook.toml --set since=2024-02-10").succeeds();
+    assert_eq!(folder.out("tables report.xlsx"), "By region\nAll sales\n");
+    assert_eq!(folder.out("copy report.xlsx - --table 'By region'"), "area,orders,total\nWest,1,112.00\n");
+}

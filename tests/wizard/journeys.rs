@@ -17,7 +17,7 @@ fn enter_alone_never_destroys_anything() {
     screen
         .press("<Enter*2>m<Right*3><Enter*3>")
         .shows(&["Will be destroyed", "loses its 3 rows and index bills_customer"]);
-    screen.press("<Enter*9>").shows(&["Type yes"]);
+    screen.press("<Enter*9>").shows(&["Nothing happens until"]);
     assert_eq!(folder.query("shop.db", "SELECT count(*) FROM bills"), ["3"]);
     screen.press("yes<Enter>").shows(&["Copied 1 row"]);
     assert_eq!(folder.query("shop.db", "SELECT * FROM bills"), ["9|1"]);
@@ -155,4 +155,56 @@ fn saving_asks_about_a_second_run_and_can_run_too() {
         (folder.read("t.toml"), folder.query("t.db", "SELECT * FROM t").join(" ")),
         ("# mine".to_owned(), "1|'b' 2|'c'".to_owned())
     );
+}
+
+#[test]
+fn any_key_typed_ahead_goes_to_the_screen_that_it_was_meant_for() {
+    let folder = Folder::with("t.csv", "code,city\n1,Oslo\n");
+    Screen::open(&folder, "t.csv t.db").type_ahead("<Enter*2>k<Down>e<Clear>town<Enter*4>").shows(&["Copied 1 row"]);
+    assert_eq!(folder.query("t.db", "SELECT name, pk FROM pragma_table_info('t')"), ["'code'|1", "'town'|0"]);
+}
+
+#[test]
+fn hundreds_of_tables_are_copied_with_enter_alone() {
+    let folder = Folder::new();
+    folder.execute(
+        "many.db",
+        &format!("BEGIN; {} COMMIT", lines("", 300, |n| format!("CREATE TABLE t{n} AS SELECT {n} AS n;"))),
+    );
+    Screen::open(&folder, "many.db copy.db").press("<Enter*4>").shows(&["Copied 300 rows to 300 tables"]);
+}
+
+#[test]
+fn the_users_own_sql_decides_the_columns_and_is_checked_before_the_run() {
+    let folder = Folder::with("t.csv", "a,b\n1,toolong\n");
+    let mut screen = Screen::open(&folder, "t.csv t.db");
+    screen
+        .press("<Enter*2>s<Up><Up><Up><End><Clear>")
+        .paste("CREATE TABLE other (")
+        .press("<Esc><Enter>")
+        .shows(&["does not create t"]);
+    screen
+        .press("s<Up*3><End><Clear>")
+        .paste("CREATE TABLE t (extra TEXT,")
+        .press("<Down*2><End><Clear>")
+        .paste("b CHAR(3)")
+        .press("<Esc><Down>");
+    screen.shows(&["CHAR(3)", "(nothing)", "Impossible", "has 7 characters"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_long_command_is_broken_so_that_a_shell_reads_it_back() {
+    let name = format!("{}.csv", "it's a long name ".repeat(6));
+    let folder = Folder::with(&name, "a,b\n1,2\n");
+    let text = Screen::open(&folder, "").press("<Enter*3>t.db<Enter*4>").text();
+    let lines = text.lines().map(|line| line.strip_prefix(' ').unwrap_or(line));
+    let command: Vec<&str> =
+        lines.skip_while(|line| !line.starts_with("rowferry copy")).take_while(|line| !line.is_empty()).collect();
+    let words = std::process::Command::new("sh")
+        .args(["-c", &format!("printf '%s|' {}", command.join("\n"))])
+        .output()
+        .unwrap()
+        .stdout;
+    assert_eq!(String::from_utf8(words).unwrap(), format!("rowferry|copy|{name}|t.db|"));
 }

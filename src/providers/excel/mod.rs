@@ -29,6 +29,7 @@ static INFO: ProviderInfo = ProviderInfo {
         many_tables: true,
         typed: true,
         modes: &[Mode::Create, Mode::Replace],
+        most_rows: Some(sheet::MOST_ROWS),
         single_writer: false,
         fallback: false,
     },

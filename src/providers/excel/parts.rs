@@ -1,13 +1,14 @@
 //! The parts of an xlsx file that list its sheets. A new workbook starts as an empty one, so that adding a sheet to a
 //! new and to an existing workbook is the same work.
 
+use std::collections::HashMap;
 use std::io::{BufReader, Read, Seek, Write};
 
 use quick_xml::escape::escape;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::xml::{DECLARATION, MAIN, Part, damaged};
+use super::xml::{DECLARATION, Element, MAIN, Part, damaged};
 use crate::data::{Result, names};
 use crate::stream::{Input, InputReader};
 
@@ -29,11 +30,29 @@ pub struct Parts {
     pub styles: Part,
     /// Entries of the existing file that are not copied, and those of new sheets.
     superseded: Vec<String>,
+    /// The entry of each sheet that was there, by its name in lower case, since Excel ignores case.
+    sheets: HashMap<String, String>,
+    /// The names and ids of new sheets.
+    added: Vec<(String, String)>,
+    pub is_1904: bool,
 }
 
 fn links(kind: &str, target: &str) -> String {
     let link = format!("<Relationship Id=\"rId1\" Type=\"{RELATIONSHIPS}/{kind}\" Target=\"{target}\"/>");
     format!("{DECLARATION}<Relationships xmlns=\"{PACKAGE}/relationships\">{link}</Relationships>")
+}
+
+fn entries_of_sheets(book: &Part, links: &Part) -> Result<HashMap<String, String>> {
+    let links = links.children("Relationships")?;
+    let targets: HashMap<&str, &str> =
+        links.iter().map(|link| (link.attribute("Id"), link.attribute("Target"))).collect();
+    let entry = |sheet: &Element| {
+        let name = sheet.attribute("name");
+        let target =
+            targets.get(sheet.attribute("id")).ok_or_else(|| damaged(format!("its sheet {name} is missing")))?;
+        Ok((name.to_lowercase(), target.strip_prefix('/').map_or_else(|| format!("xl/{target}"), str::to_owned)))
+    };
+    book.children("sheets")?.iter().map(entry).collect()
 }
 
 impl Parts {
@@ -66,6 +85,9 @@ impl Parts {
             links,
             styles: Part(styles),
             superseded: Vec::new(),
+            sheets: HashMap::new(),
+            added: Vec::new(),
+            is_1904: false,
         }
     }
 
@@ -86,45 +108,51 @@ impl Parts {
         if !book.0.contains(MAIN) {
             return Err(damaged("it is in the Strict Open XML format"));
         }
-        Ok(Self { existing: Some(archive), types: types?, book, links, styles, superseded: Vec::new() })
+        let is_1904 =
+            book.find("workbookPr")?.is_some_and(|(found, _)| matches!(found.attribute("date1904"), "1" | "true"));
+        let sheets = entries_of_sheets(&book, &links)?;
+        Ok(Self {
+            existing: Some(archive),
+            types: types?,
+            book,
+            links,
+            styles,
+            superseded: Vec::new(),
+            sheets,
+            added: Vec::new(),
+            is_1904,
+        })
     }
 
-    pub fn is_1904(&self) -> Result<bool> {
-        Ok(self.book.find("workbookPr")?.is_some_and(|(found, _)| matches!(found.attribute("date1904"), "1" | "true")))
-    }
-
-    /// The entry that holds a sheet. Excel ignores the case of sheet names.
-    pub fn entry_of(&self, name: &str) -> Result<Option<String>> {
-        let sheets = self.book.children("sheets")?;
-        let Some(sheet) = sheets.iter().find(|sheet| sheet.attribute("name").to_lowercase() == name.to_lowercase())
-        else {
-            return Ok(None);
-        };
-        let links = self.links.children("Relationships")?;
-        let link = links.iter().find(|link| link.attribute("Id") == sheet.attribute("id"));
-        let target = link.ok_or_else(|| damaged(format!("its sheet {name} is missing")))?.attribute("Target");
-        Ok(Some(target.strip_prefix('/').map_or_else(|| format!("xl/{target}"), str::to_owned)))
+    pub fn had_sheet(&self, name: &str) -> bool {
+        self.sheets.contains_key(&name.to_lowercase())
     }
 
     /// The entry to write a sheet to. A sheet that is there keeps its place, so formulas that name it still work.
-    pub fn claim(&mut self, name: &str) -> Result<String> {
-        let entry = match self.entry_of(name)? {
+    pub fn claim(&mut self, name: &str) -> String {
+        let entry = match self.sheets.get(&name.to_lowercase()).cloned() {
             Some(entry) => {
                 let (folder, file) = entry.rsplit_once('/').unwrap_or(("", &entry));
                 self.superseded.extend([format!("{folder}/_rels/{file}.rels"), CALCULATION_ORDER.to_owned()]);
-                self.types.remove("Types", |known| known.attribute("PartName").ends_with(CALCULATION_ORDER))?;
-                self.links.remove("Relationships", |link| link.attribute("Type").ends_with("/calcChain"))?;
-                self.recalculate_on_opening()?;
                 entry
             }
-            None => self.add(name)?,
+            None => {
+                let is_taken = |id: &str| {
+                    self.links.0.contains(&format!("{id}.xml")) || self.links.0.contains(&format!("\"{id}\""))
+                };
+                let id = names::unused(&format!("sheet{}", self.sheets.len() + self.added.len() + 1), is_taken);
+                self.added.push((name.to_owned(), id.clone()));
+                format!("xl/worksheets/{id}.xml")
+            }
         };
         self.superseded.push(entry.clone());
-        Ok(entry)
+        entry
     }
 
     /// Formulas on other sheets hold results computed from the rows that are going.
     fn recalculate_on_opening(&mut self) -> Result<()> {
+        self.types.remove("Types", |known| known.attribute("PartName").ends_with(CALCULATION_ORDER))?;
+        self.links.remove("Relationships", |link| link.attribute("Type").ends_with("/calcChain"))?;
         if let Some((settings, _)) =
             self.book.find("calcPr")?.filter(|(found, _)| found.attribute("fullCalcOnLoad").is_empty())
         {
@@ -134,25 +162,32 @@ impl Parts {
         Ok(())
     }
 
-    fn add(&mut self, name: &str) -> Result<String> {
-        let sheets = self.book.children("sheets")?;
-        let number =
-            sheets.iter().filter_map(|sheet| sheet.attribute("sheetId").parse::<u32>().ok()).max().unwrap_or(0) + 1;
-        let id = names::unused(&format!("sheet{number}"), |id| {
-            self.links.0.contains(&format!("{id}.xml")) || self.links.0.contains(&format!("\"{id}\""))
-        });
-        let entry = format!("xl/worksheets/{id}.xml");
+    /// Enters the claimed sheets in the parts that list them.
+    pub fn list_sheets(&mut self) -> Result<()> {
+        if self.superseded.iter().any(|entry| entry == CALCULATION_ORDER) {
+            self.recalculate_on_opening()?;
+        }
+        let last = self
+            .book
+            .children("sheets")?
+            .iter()
+            .filter_map(|sheet| sheet.attribute("sheetId").parse().ok())
+            .max()
+            .unwrap_or(0_u32);
         let spaces = format!("xmlns=\"{MAIN}\" xmlns:r=\"{RELATIONSHIPS}\"");
-        self.book.intern(
-            "sheets",
-            &format!("<sheet {spaces} name=\"{}\" sheetId=\"{number}\" r:id=\"{id}\"/>", escape(name)),
-        )?;
-        let link =
-            format!("<Relationship Id=\"{id}\" Type=\"{RELATIONSHIPS}/worksheet\" Target=\"worksheets/{id}.xml\"/>");
-        self.links.intern("Relationships", &link)?;
-        self.types
-            .intern("Types", &format!("<Override PartName=\"/{entry}\" ContentType=\"{CONTENT}.worksheet+xml\"/>"))?;
-        Ok(entry)
+        let (mut sheets, mut links, mut types) = (Vec::new(), Vec::new(), Vec::new());
+        for ((name, id), number) in self.added.iter().zip(last + 1..) {
+            sheets.push(format!("<sheet {spaces} name=\"{}\" sheetId=\"{number}\" r:id=\"{id}\"/>", escape(name)));
+            links.push(format!(
+                "<Relationship Id=\"{id}\" Type=\"{RELATIONSHIPS}/worksheet\" Target=\"worksheets/{id}.xml\"/>"
+            ));
+            types.push(format!(
+                "<Override PartName=\"/xl/worksheets/{id}.xml\" ContentType=\"{CONTENT}.worksheet+xml\"/>"
+            ));
+        }
+        self.book.append("sheets", &sheets)?;
+        self.links.append("Relationships", &links)?;
+        self.types.append("Types", &types)
     }
 
     /// Writes everything but the claimed sheets. What was not touched is copied byte for byte.

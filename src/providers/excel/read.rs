@@ -71,7 +71,11 @@ impl ExcelSource {
             cells.iter().fold(None, |all, cell| widened(all, cell.1)).unwrap_or(0..0)
         };
         let mut table_row = cells.iter().map(|(row, ..)| *row).min().unwrap_or(top);
-        let above = if skip_stated { 0 } else { layout::rows_above(&grid(&cells, table_row, &extent(&cells))) as u32 };
+        let above = if skip_stated {
+            0
+        } else {
+            layout::rows_above(&grid(&cells, table_row, &extent(&cells)), options.flag(&HEADER)) as u32
+        };
         table_row += above;
         let why = match cells.first() {
             Some((.., title)) if above > 0 => {
@@ -160,6 +164,10 @@ impl Source for ExcelSource {
         walked?;
         rows.summary.notes.extend(rows.errors.map(|(count, first)| {
             format!("{} hold an Excel error, first {first}. They are copied as text.", show::counted(count, "cell"))
+        }));
+        rows.summary.notes.extend(self.workbook.uncalculated(selection.rows.name())?.map(|(row, column)| {
+            let cell = cell_name(row, column);
+            format!("Formulas such as that in {cell} have no saved result and are NULL. Open and save the workbook to calculate them.")
         }));
         Ok(rows.summary)
     }

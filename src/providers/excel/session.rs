@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek};
 
@@ -24,8 +25,8 @@ pub struct ExcelSession {
     styles: Styles,
     header: bool,
     dropped: Vec<String>,
-    /// Sheets made in this session, and whether each has been filled.
-    created: Vec<(Table, bool)>,
+    /// Sheets made in this session, by name in lower case, and whether each has been filled.
+    created: HashMap<String, (Table, bool)>,
 }
 
 fn unwritable(error: impl Into<io::Error>) -> Problem {
@@ -49,11 +50,11 @@ impl ExcelSession {
             .map_err(unwritable)?;
         let (zip, header) =
             (Some(ZipWriter::new(BufWriter::with_capacity(256 << 10, file))), endpoint.options.flag(&HEADER));
-        Ok(Self { zip, output, parts, styles, header, dropped: Vec::new(), created: Vec::new() })
+        Ok(Self { zip, output, parts, styles, header, dropped: Vec::new(), created: HashMap::new() })
     }
 
     fn created(&mut self, name: &str) -> Option<&mut (Table, bool)> {
-        self.created.iter_mut().find(|(table, _)| table.name.to_lowercase() == name.to_lowercase())
+        self.created.get_mut(&name.to_lowercase())
     }
 }
 
@@ -62,8 +63,8 @@ impl Session for ExcelSession {
         if let Some((table, _)) = self.created(name) {
             return Ok(Some(table.clone()));
         }
-        let entry = self.parts.entry_of(name)?.filter(|_| !self.dropped.contains(&name.to_lowercase()));
-        Ok(entry.map(|_| Table { name: name.to_owned(), ..Table::default() }))
+        let is_there = self.parts.had_sheet(name) && !self.dropped.contains(&name.to_lowercase());
+        Ok(is_there.then(|| Table { name: name.to_owned(), ..Table::default() }))
     }
 
     fn create(&mut self, table: &Table) -> Result<()> {
@@ -73,7 +74,7 @@ impl Session for ExcelSession {
                 Problem::usage(format!("a sheet cannot be called {}", table.name)).fix(format!("Call it {allowed}."))
             );
         }
-        self.created.push((table.clone(), false));
+        self.created.insert(table.name.to_lowercase(), (table.clone(), false));
         Ok(())
     }
 
@@ -89,12 +90,13 @@ impl Session for ExcelSession {
         *filled = true;
         let zip = self.zip.as_mut().expect("nothing is written after staging");
         let options = SimpleFileOptions::default().compression_level(Some(COMPRESSION));
-        zip.start_file(self.parts.claim(&target.table)?, options).map_err(unwritable)?;
-        Ok(Box::new(SheetWriter::new(zip, &self.styles, self.parts.is_1904()?, &target.columns, self.header)?))
+        zip.start_file(self.parts.claim(&target.table), options).map_err(unwritable)?;
+        Ok(Box::new(SheetWriter::new(zip, &self.styles, self.parts.is_1904, &target.columns, self.header)?))
     }
 
     fn stage(&mut self) -> Result<()> {
         let mut zip = self.zip.take().expect("a session is staged once");
+        self.parts.list_sheets()?;
         self.parts.write(&mut zip).map_err(unwritable)?;
         let mut file =
             zip.finish().map_err(unwritable)?.into_inner().map_err(|error| unwritable(error.into_error()))?;

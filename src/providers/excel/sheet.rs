@@ -12,7 +12,7 @@ use super::xml::{DECLARATION, MAIN};
 use crate::connect::Writer;
 use crate::data::{Batch, Clock, Decimal, Kind, Problem, Result, Value, show};
 
-const MOST_ROWS: u64 = 1_048_576;
+pub const MOST_ROWS: u64 = 1_048_576;
 const MOST_COLUMNS: usize = 16_384;
 const LONGEST_TEXT: usize = 32_767;
 const WIDTHS: std::ops::RangeInclusive<usize> = 8..=60;

@@ -1,5 +1,6 @@
 //! One way to walk the cells of a sheet, whichever of the four formats the workbook has.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::BufReader;
 
@@ -26,6 +27,8 @@ pub struct Cell<'a> {
 pub struct Workbook {
     sheets: Sheets<BufReader<InputReader>>,
     is_1904: bool,
+    /// The last walk's empty cells that stand in rows with values: for each column, the row of the first.
+    gaps: HashMap<u32, u32>,
 }
 
 pub fn unreadable(error: impl Display) -> Problem {
@@ -63,11 +66,28 @@ impl Workbook {
             Sheets::Xlsb(book) => book.has_1904_epoch(),
             Sheets::Ods(_) => false,
         };
-        Ok(Self { sheets, is_1904 })
+        Ok(Self { sheets, is_1904, gaps: HashMap::new() })
     }
 
     pub fn sheet_names(&self) -> impl Iterator<Item = &String> {
         self.sheets.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).map(|sheet| &sheet.name)
+    }
+
+    /// A formula with no saved result, among the cells that the last walk found empty. Programs save results for all
+    /// formulas or for none, so the first formula decides.
+    pub fn uncalculated(&mut self, sheet: &str) -> Result<Option<(u32, u32)>> {
+        let (Sheets::Xlsx(book), Some(last_row)) = (&mut self.sheets, self.gaps.values().max()) else {
+            return Ok(None);
+        };
+        let mut reader = book.worksheet_cells_reader(sheet).map_err(unreadable)?;
+        while let Some(cell) =
+            reader.next_cell_with_formula_metadata().map_err(unreadable)?.filter(|cell| cell.pos.0 <= *last_row)
+        {
+            if cell.formula.is_some() {
+                return Ok((cell.value == DataRef::Empty).then_some(cell.pos));
+            }
+        }
+        Ok(None)
     }
 
     /// Visits the cells that hold something, row by row.
@@ -84,14 +104,20 @@ impl Workbook {
                 let look =
                     |style: &calamine::Style| style.number_format.as_ref().map(|format| Look::of(&format.format_code));
                 let looks: Vec<Look> = reader.styles().iter().map(|style| look(style).unwrap_or_default()).collect();
-                while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(unreadable)?
-                    && !stops(
-                        cell.get_position(),
-                        cell.get_value(),
-                        looks.get(style).unwrap_or(&plain),
-                        reader.dimensions(),
-                    )?
-                {}
+                let mut filled_row = None;
+                self.gaps.clear();
+                while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(unreadable)? {
+                    let (row, column) = cell.get_position();
+                    if !matches!(cell.get_value(), DataRef::Empty) {
+                        filled_row = Some(row);
+                    } else if filled_row == Some(row) || style == 0 {
+                        self.gaps.entry(column).or_insert(row);
+                    }
+                    if stops((row, column), cell.get_value(), looks.get(style).unwrap_or(&plain), reader.dimensions())?
+                    {
+                        break;
+                    }
+                }
             }
             Sheets::Xlsb(book) => {
                 let mut reader = book.worksheet_cells_reader(sheet).map_err(unreadable)?;

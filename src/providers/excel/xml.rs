@@ -78,19 +78,24 @@ impl Part {
 
     /// The position of `markup` among the children of `parent`. It is added as the last if it is not there yet.
     pub fn intern(&mut self, parent: &str, markup: &str) -> Result<usize> {
-        let (parent, children) = self.element(parent)?;
-        if let Some(known) = children.iter().position(|child| self.0[child.whole.clone()] == *markup) {
-            return Ok(known);
+        let children = self.children(parent)?;
+        match children.iter().position(|child| self.0[child.whole.clone()] == *markup) {
+            Some(known) => Ok(known),
+            None => self.append(parent, &[markup.to_owned()]).map(|()| children.len()),
         }
+    }
+
+    pub fn append(&mut self, parent: &str, added: &[String]) -> Result<()> {
+        let ((parent, children), markup) = (self.element(parent)?, added.concat());
         let start_tag = self.0[parent.whole.start..parent.content_start].trim_end_matches(['/', '>']);
         let counted = |count: &str| format!(" count=\"{count}\"");
-        let start_tag =
-            start_tag.replace(&counted(parent.attribute("count")), &counted(&(children.len() + 1).to_string()));
+        let start_tag = start_tag
+            .replace(&counted(parent.attribute("count")), &counted(&(children.len() + added.len()).to_string()));
         let content =
             &self.0[parent.content_start..children.last().map_or(parent.content_start, |last| last.whole.end)];
         let rewritten = format!("{start_tag}>{content}{markup}</{}>", parent.tag);
         self.0.replace_range(parent.whole, &rewritten);
-        Ok(children.len())
+        Ok(())
     }
 
     pub fn remove(&mut self, parent: &str, unwanted: impl Fn(&Element) -> bool) -> Result<()> {

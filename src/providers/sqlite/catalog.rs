@@ -1,4 +1,6 @@
-use rusqlite::{Connection, OptionalExtension, Params, Result, Row};
+use std::collections::HashMap;
+
+use rusqlite::{Connection, Params, Result, Row};
 
 use super::types;
 use crate::catalog::{Index, Table, TableEntry};
@@ -31,21 +33,88 @@ pub fn column(name: String, declared: String) -> Column {
     Column { data_type, native: Some(declared), ..Column::untyped(name, Typing::PerValue) }
 }
 
-pub fn describe(connection: &Connection, name: &str) -> Result<Option<Table>> {
-    let sql =
-        "SELECT name, coalesce(sql, '') FROM sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE";
-    let found = connection.prepare_cached(sql)?.query_row([name], |row| Ok((row.get(0)?, row.get(1)?))).optional()?;
-    let Some((name, definition)): Option<(String, String)> = found else { return Ok(None) };
+/// What only the schema table tells. It has no index, so it is read once and not for each table.
+#[derive(Default)]
+pub struct Schema {
+    version: Option<i64>,
+    /// By name in lower case.
+    tables: HashMap<String, Definition>,
+}
 
+#[derive(Default)]
+struct Definition {
+    name: String,
+    sql: String,
+    /// The kinds and names of its indexes and triggers.
+    dependents: Vec<(String, String)>,
+}
+
+impl Schema {
+    fn refresh(&mut self, connection: &Connection) -> Result<()> {
+        let version = Some(connection.query_row("PRAGMA schema_version", [], |row| row.get(0))?);
+        if self.version != version {
+            self.tables.clear();
+            let sql = "SELECT tbl_name, type, name, sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY 2, 3";
+            for (table, kind, name, sql) in
+                collect(connection, sql, [], |row| <(String, String, String, String)>::try_from(row))?
+            {
+                let known = self.tables.entry(table.to_ascii_lowercase()).or_default();
+                match kind.as_str() {
+                    "index" | "trigger" => known.dependents.push((kind, name)),
+                    _ => (known.name, known.sql) = (name, sql),
+                }
+            }
+            self.version = version;
+        }
+        Ok(())
+    }
+
+    pub fn has(&mut self, connection: &Connection, name: &str) -> Result<bool> {
+        self.refresh(connection)?;
+        Ok(self.tables.get(&name.to_ascii_lowercase()).is_some_and(|known| known.name == name))
+    }
+
+    pub fn describe(&mut self, connection: &Connection, name: &str) -> Result<Option<Table>> {
+        self.refresh(connection)?;
+        let Some((mut table, Definition { sql, dependents, .. })) =
+            structure(connection, name)?.zip(self.tables.get(&name.to_ascii_lowercase()))
+        else {
+            return Ok(None);
+        };
+        let words = sql.to_uppercase();
+        let has_word =
+            |word| words.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '"').any(|found| found == word);
+        let is_plain_index = |name: &String| table.indexes.iter().any(|index| index.name == *name);
+        let uncarried = [
+            (has_word("REFERENCES"), "foreign keys"),
+            (has_word("DEFAULT"), "defaults"),
+            (has_word("CHECK"), "checks"),
+            (has_word("COLLATE"), "collations"),
+            (
+                dependents.iter().any(|(kind, name)| kind == "index" && !is_plain_index(name)),
+                "partial and expression indexes",
+            ),
+            (dependents.iter().any(|(kind, _)| kind == "trigger"), "triggers"),
+        ];
+        table.uncarried = uncarried.into_iter().filter_map(|(has, what)| has.then_some(what)).collect();
+        table.dependents = dependents.iter().map(|(kind, name)| format!("{kind} {name}")).collect();
+        Ok(Some(table))
+    }
+}
+
+/// A table's columns, key and plain indexes.
+pub fn structure(connection: &Connection, name: &str) -> Result<Option<Table>> {
     let sql = "SELECT name, type, \"notnull\", dflt_value IS NOT NULL, hidden > 1, pk FROM pragma_table_xinfo(?) WHERE hidden <> 1";
-    let mut columns = collect(connection, sql, [&name], |row| {
+    let mut columns = collect(connection, sql, [name], |row| {
         let plain = column(row.get(0)?, row.get(1)?);
         Ok((
             Column { not_null: row.get(2)?, has_default: row.get(3)?, computed: row.get(4)?, ..plain },
             row.get::<_, u32>(5)?,
         ))
     })?;
-    let has_defaults = columns.iter().any(|(column, _)| column.has_default);
+    if columns.is_empty() {
+        return Ok(None);
+    }
     let mut key: Vec<_> = columns.iter_mut().filter(|(_, place)| *place > 0).collect();
     key.sort_by_key(|(_, place)| *place);
     // A lone INTEGER key is the rowid, which numbers rows by itself.
@@ -54,33 +123,17 @@ pub fn describe(connection: &Connection, name: &str) -> Result<Option<Table>> {
     }
     let primary_key = key.iter().map(|(column, _)| column.name.clone()).collect();
 
-    let sql = "SELECT type, name FROM sqlite_schema
-               WHERE type IN ('index', 'trigger') AND tbl_name = ? COLLATE NOCASE AND sql IS NOT NULL ORDER BY 1, 2";
-    let dependents: Vec<(String, String)> = collect(connection, sql, [&name], |row| Ok((row.get(0)?, row.get(1)?)))?;
-    let (indexes, has_other_indexes) = indexes(connection, &name)?;
-    let words = definition.to_uppercase();
-    let has_word =
-        |word| words.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '"').any(|found| found == word);
-    let uncarried = [
-        (has_word("REFERENCES"), "foreign keys"),
-        (has_defaults, "defaults"),
-        (has_word("CHECK"), "checks"),
-        (has_word("COLLATE"), "collations"),
-        (has_other_indexes, "partial and expression indexes"),
-        (dependents.iter().any(|(kind, _)| kind == "trigger"), "triggers"),
-    ];
+    let columns = columns.into_iter().map(|(column, _)| column).collect();
     Ok(Some(Table {
-        name,
-        columns: columns.into_iter().map(|(column, _)| column).collect(),
+        name: name.to_owned(),
+        columns,
         primary_key,
-        indexes,
-        dependents: dependents.iter().map(|(kind, name)| format!("{kind} {name}")).collect(),
-        uncarried: uncarried.into_iter().filter_map(|(has, what)| has.then_some(what)).collect(),
+        indexes: indexes(connection, name)?,
+        ..Table::default()
     }))
 }
 
-/// The indexes on plain columns, and whether there are others.
-fn indexes(connection: &Connection, table: &str) -> Result<(Vec<Index>, bool)> {
+fn indexes(connection: &Connection, table: &str) -> Result<Vec<Index>> {
     let sql =
         "SELECT name, \"unique\", partial, origin = 'u' FROM pragma_index_list(?) WHERE origin <> 'pk' ORDER BY name";
     let listed: Vec<(String, bool, bool, bool)> = collect(connection, sql, [table], |row| row.try_into())?;
@@ -93,6 +146,5 @@ fn indexes(connection: &Connection, table: &str) -> Result<(Vec<Index>, bool)> {
             plain.push(Index { name, unique: *unique, columns });
         }
     }
-    let has_others = plain.len() < listed.len();
-    Ok((plain, has_others))
+    Ok(plain)
 }

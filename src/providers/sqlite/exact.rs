@@ -13,21 +13,21 @@ pub fn install(connection: &Connection) -> rusqlite::Result<()> {
         (Some(a), Some(b)) => a.compare(b),
         (a_number, b_number) => (a_number.is_none(), a).cmp(&(b_number.is_none(), b)),
     })?;
-    connection.create_window_function(
-        "sum",
-        1,
-        FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC,
-        ExactSum,
-    )
+    let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
+    connection.create_window_function("sum", 1, flags, ExactSum { as_mean: false })?;
+    connection.create_window_function("avg", 1, flags, ExactSum { as_mean: true })
 }
 
-struct ExactSum;
+struct ExactSum {
+    as_mean: bool,
+}
 
 struct Total {
     values: i64,
     /// Nothing once a value or the total is beyond 38 digits.
     exact: Option<Decimal>,
     approximate: f64,
+    only_integers: bool,
 }
 
 impl Total {
@@ -43,7 +43,7 @@ impl Total {
             ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
                 let text = String::from_utf8_lossy(bytes);
                 // SQLite would count it as 0 and give a total that looks right.
-                let refusal = || format!("sum() met {}, which is not a number", crate::data::show::quoted(&text));
+                let refusal = || format!("{} cannot be added up: it is not a number", crate::data::show::quoted(&text));
                 let number =
                     Decimal::parse(&text).ok_or_else(|| rusqlite::Error::UserFunctionError(refusal().into()))?;
                 (Some(number), number.nearest_float())
@@ -53,14 +53,18 @@ impl Total {
         self.exact = self.exact.zip(signed).and_then(|(total, number)| total.checked_add(number));
         self.approximate += approximate * sign as f64;
         self.values += sign;
+        self.only_integers &= matches!(value, ValueRef::Integer(_));
         Ok(())
     }
 
-    fn result(&self) -> Stored {
+    fn result(&self, as_mean: bool) -> Stored {
         match self.exact {
             _ if self.values == 0 => Stored::Null,
+            total if as_mean => {
+                Stored::Real(total.map_or(self.approximate, Decimal::nearest_float) / self.values as f64)
+            }
             None => Stored::Real(self.approximate),
-            Some(total) => match (total.to_integer().filter(|_| total.scale() == 0), total.to_float()) {
+            Some(total) => match (total.to_integer().filter(|_| self.only_integers), total.to_float()) {
                 (Some(whole), _) => Stored::Integer(whole),
                 (None, Some(real)) => Stored::Real(real),
                 (None, None) => Stored::Text(Value::Decimal(total).to_string()),
@@ -71,7 +75,7 @@ impl Total {
 
 impl Aggregate<Total, Stored> for ExactSum {
     fn init(&self, _: &mut Context) -> rusqlite::Result<Total> {
-        Ok(Total { values: 0, exact: Some(0.into()), approximate: 0.0 })
+        Ok(Total { values: 0, exact: Some(0.into()), approximate: 0.0, only_integers: true })
     }
 
     fn step(&self, context: &mut Context, total: &mut Total) -> rusqlite::Result<()> {
@@ -85,7 +89,7 @@ impl Aggregate<Total, Stored> for ExactSum {
 
 impl WindowAggregate<Total, Stored> for ExactSum {
     fn value(&self, total: Option<&mut Total>) -> rusqlite::Result<Stored> {
-        Ok(total.map_or(Stored::Null, |total| total.result()))
+        Ok(total.map_or(Stored::Null, |total| total.result(self.as_mean)))
     }
 
     fn inverse(&self, context: &mut Context, total: &mut Total) -> rusqlite::Result<()> {

@@ -16,7 +16,7 @@ pub struct ForeignKeys {
     /// For each table in lower case, the tables with a key that involves it. Read once, before the first change.
     involved: Option<HashMap<String, Vec<String>>>,
     /// Tables to check, with the orphans that they had before. Those are not this session's doing.
-    orphans_before: BTreeMap<String, Option<i64>>,
+    orphans_before: BTreeMap<String, (String, Option<i64>)>,
 }
 
 impl ForeignKeys {
@@ -34,19 +34,17 @@ impl ForeignKeys {
             }
         }
         for child in self.involved.iter().filter_map(|involved| involved.get(&table.to_lowercase())).flatten() {
-            if !self.orphans_before.contains_key(child) {
-                self.orphans_before.insert(child.clone(), orphans(connection, child).ok());
-            }
+            self.orphans_before
+                .entry(child.to_ascii_lowercase())
+                .or_insert_with(|| (child.clone(), orphans(connection, child).ok()));
         }
         // A table made in this session is not listed, and has no orphans to excuse.
-        if !self.orphans_before.keys().any(|known| known.eq_ignore_ascii_case(table)) {
-            self.orphans_before.insert(table.to_owned(), Some(0));
-        }
+        self.orphans_before.entry(table.to_ascii_lowercase()).or_insert_with(|| (table.to_owned(), Some(0)));
         Ok(())
     }
 
     pub fn check(&self, connection: &Connection) -> Result<()> {
-        for (table, before) in &self.orphans_before {
+        for (table, before) in self.orphans_before.values() {
             // A key that SQLite could not check before either is no reason to refuse the copy.
             let Some(before) = before else { continue };
             let now = match orphans(connection, table) {

@@ -1,6 +1,7 @@
 //! SQLite database files, and the scratch databases in which queries on other files run.
 
 mod catalog;
+mod dry_run;
 mod errors;
 mod exact;
 mod foreign_keys;
@@ -37,6 +38,7 @@ static INFO: ProviderInfo = ProviderInfo {
         many_tables: true,
         typed: true,
         modes: &[Mode::Create, Mode::Append, Mode::Truncate, Mode::Replace, Mode::Upsert],
+        most_rows: None,
         single_writer: true,
         fallback: false,
     },

@@ -16,11 +16,21 @@ pub struct SqliteSource {
     pub connection: Connection,
     /// All numbers here are decimals, so noise in the last digits of a computed double is not data.
     pub decimals_only: bool,
+    /// What may interrupt the connection between reads.
+    pub standing: Cancel,
+    schema: catalog::Schema,
 }
 
 impl SqliteSource {
     pub fn new(connection: Connection) -> Self {
-        Self { connection, decimals_only: false }
+        Self { connection, decimals_only: false, standing: Cancel::default(), schema: catalog::Schema::default() }
+    }
+
+    /// Lets `cancel` interrupt this work, and nothing that the connection does later.
+    fn watched<T>(&mut self, cancel: &Cancel, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        watch(&mut self.connection, cancel).map_err(reading)?;
+        let result = work(self);
+        watch(&mut self.connection, &self.standing).map_err(reading).and(result)
     }
 
     fn prepare(&self, rows: &Rows) -> Result<Statement<'_>> {
@@ -94,10 +104,14 @@ impl Source for SqliteSource {
         catalog::tables(&self.connection).map_err(reading)
     }
 
+    fn has_table(&mut self, name: &str) -> Result<bool> {
+        self.schema.has(&self.connection, name).map_err(reading)
+    }
+
     fn describe(&mut self, selection: &Selection, _: Depth, _: &Cancel) -> Result<Description> {
         let mut columns = result_columns(&self.prepare(&selection.rows)?);
         if let Rows::Table(name) = &selection.rows
-            && let Some(table) = catalog::describe(&self.connection, name).map_err(reading)?
+            && let Some(table) = self.schema.describe(&self.connection, name).map_err(reading)?
         {
             return Ok(Description { table, ..Description::default() });
         }
@@ -108,17 +122,17 @@ impl Source for SqliteSource {
     }
 
     fn read(&mut self, selection: &Selection, cancel: &Cancel, deliver: Deliver) -> Result<ReadSummary> {
-        watch(&mut self.connection, cancel).map_err(reading)?;
-        self.stream(selection, cancel, deliver)
+        self.watched(cancel, |source| source.stream(selection, cancel, deliver))
     }
 
     fn count(&mut self, selection: &Selection, cancel: &Cancel) -> Result<u64> {
-        watch(&mut self.connection, cancel).map_err(reading)?;
         let sql = match &selection.rows {
             Rows::Table(name) => format!("SELECT count(*) FROM {}", SqliteDialect.quote(name)),
             Rows::Query { sql, .. } => format!("SELECT count(*) FROM ({}\n)", sql.trim_end().trim_end_matches(';')),
         };
-        self.connection.query_row(&sql, [], |row| row.get::<_, i64>(0)).map(i64::unsigned_abs).map_err(reading)
+        self.watched(cancel, |source| {
+            source.connection.query_row(&sql, [], |row| row.get(0)).map(i64::unsigned_abs).map_err(reading)
+        })
     }
 
     fn tables_behind(&mut self, rows: &Rows) -> Result<Vec<String>> {

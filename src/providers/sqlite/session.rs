@@ -1,4 +1,5 @@
 use std::path::Path;
+use std::sync::mpsc::{self, Receiver};
 
 use rusqlite::config::DbConfig;
 use rusqlite::fallible_iterator::FallibleIterator;
@@ -42,7 +43,8 @@ impl SqliteSession {
             connection.execute_batch("PRAGMA foreign_keys = OFF; BEGIN IMMEDIATE")?;
             watch(&mut connection, cancel).map(|()| connection)
         };
-        let source = SqliteSource::new(open().map_err(writing)?);
+        let mut source = SqliteSource::new(open().map_err(writing)?);
+        source.standing = cancel.clone();
         Ok(Self { source, new_file, foreign_keys: ForeignKeys::default(), is_scratch: false })
     }
 
@@ -51,7 +53,8 @@ impl SqliteSession {
         let connection = Connection::open("").map_err(writing)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false).map_err(writing)?;
         exact::install(&connection).and_then(|()| connection.execute_batch("BEGIN")).map_err(writing)?;
-        let source = SqliteSource { connection, decimals_only: true };
+        let mut source = SqliteSource::new(connection);
+        source.decimals_only = true;
         Ok(Self { source, new_file: None, foreign_keys: ForeignKeys::default(), is_scratch: true })
     }
 
@@ -64,9 +67,13 @@ impl SqliteSession {
         self.describe(table)?.ok_or_else(|| Problem::destination(format!("there is no table called {table}")))
     }
 
-    fn run_script(&self, sql: &str, mut parameters: &[OwnedValue]) -> Result<()> {
+    /// `changed` is filled, as each statement is prepared, with the tables that it will change.
+    fn run_script(&mut self, sql: &str, mut parameters: &[OwnedValue], changed: &Receiver<String>) -> Result<()> {
         let mut statements = rusqlite::Batch::new(&self.source.connection, sql);
         while let Some(mut statement) = statements.next().map_err(writing)? {
+            for table in changed.try_iter().filter(|table| !table.starts_with("sqlite_")).collect::<Vec<_>>() {
+                self.foreign_keys.watch(&self.source.connection, &table)?;
+            }
             parameters = &parameters[bind_parameters(&mut statement, parameters)?..];
             let mut rows = statement.raw_query();
             while rows.next().map_err(writing)?.is_some() {}
@@ -77,14 +84,18 @@ impl SqliteSession {
 
 impl Session for SqliteSession {
     fn describe(&mut self, table: &str) -> Result<Option<Table>> {
-        catalog::describe(&self.source.connection, table).map_err(writing)
+        catalog::structure(&self.source.connection, table).map_err(writing)
     }
 
     fn create(&mut self, table: &Table) -> Result<()> {
         let mut table = table.clone();
         for column in table.columns.iter_mut().filter(|_| self.is_scratch) {
             let native = SqliteDialect.native_type(column.data_type);
-            column.native = types::is_long_decimal(&native).then(|| format!("{native} COLLATE {}", exact::COLLATION));
+            column.native = match column.data_type {
+                _ if types::is_long_decimal(&native) => Some(format!("{native} COLLATE {}", exact::COLLATION)),
+                DataType::Decimal { precision, scale } => Some(format!("{}({precision},{scale})", types::REAL_DECIMAL)),
+                _ => None,
+            };
             self.source.decimals_only &= column.data_type != DataType::Float;
         }
         self.run(&ddl::create_table(&SqliteDialect, &table))
@@ -111,13 +122,19 @@ impl Session for SqliteSession {
     }
 
     fn execute(&mut self, sql: &str, parameters: &[OwnedValue]) -> Result<u64> {
-        let no_transactions = |context: AuthContext| match context.action {
+        let (changes, changed) = mpsc::channel();
+        let supervise = move |context: AuthContext| match context.action {
             AuthAction::Transaction { .. } => Authorization::Deny,
+            AuthAction::Insert { table_name }
+            | AuthAction::Update { table_name, .. }
+            | AuthAction::Delete { table_name } => {
+                changes.send(table_name.to_owned()).map_or(Authorization::Deny, |()| Authorization::Allow)
+            }
             _ => Authorization::Allow,
         };
         let before = self.source.connection.total_changes();
-        self.source.connection.authorizer(Some(no_transactions)).map_err(writing)?;
-        let ran = self.run_script(sql, parameters);
+        self.source.connection.authorizer(Some(supervise)).map_err(writing)?;
+        let ran = self.run_script(sql, parameters, &changed);
         self.source.connection.authorizer(None::<fn(AuthContext) -> Authorization>).map_err(writing)?;
         match ran {
             Err(problem) if problem.message == "not authorized" => {

@@ -1,19 +1,22 @@
 //! SQLite's declared types. It stores any value in any column, and the declared type only sets an affinity:
 //! <https://www.sqlite.org/datatype3.html>
 
-use crate::data::DataType;
+use crate::catalog::Table;
+use crate::data::{DataType, Result};
 use crate::sql::Dialect;
 
 pub struct SqliteDialect;
 
 /// A decimal that a double may not hold. The word TEXT gives it text affinity, so that it is stored digit for digit.
 const LONG_DECIMAL: &str = "DECIMAL_TEXT";
+/// A decimal with real affinity, so that 10.00 / 4 is not a division of whole numbers.
+pub const REAL_DECIMAL: &str = "DECIMAL_REAL";
 const LONGEST_PLAIN_DECIMAL: u8 = 18;
 
 /// The first name of each type is the one written.
 const TYPES: &[(&[&str], DataType)] = &[
     (&["INTEGER", "INT", "BIGINT", "SMALLINT", "TINYINT", "MEDIUMINT"], DataType::BIGINT),
-    (&["DECIMAL", "NUMERIC", "MONEY", LONG_DECIMAL], DataType::Numeric),
+    (&["DECIMAL", "NUMERIC", "MONEY", LONG_DECIMAL, REAL_DECIMAL], DataType::Numeric),
     (&["REAL", "DOUBLE", "DOUBLE PRECISION", "FLOAT"], DataType::Float),
     (&["TEXT", "VARCHAR", "NVARCHAR", "CHAR", "NCHAR", "CLOB"], DataType::TEXT),
     (&["BLOB", "BINARY", "VARBINARY"], DataType::Binary { length: None }),
@@ -40,6 +43,10 @@ impl Dialect for SqliteDialect {
                 .map_or("", |(names, _)| names[0])
                 .to_owned(),
         }
+    }
+
+    fn table_made_by(&self, sql: &str, name: &str) -> Result<Option<Table>> {
+        super::dry_run::table_made_by(sql, name)
     }
 
     fn portable_type(&self, native: &str) -> Option<DataType> {

@@ -1,14 +1,15 @@
 //! Works out a text file's format from its head.
 
-use super::options::{DELIMITER, DELIMITERS, ENCODING, ESCAPE, QUOTE, SKIP_SPACES, delimiter};
+use super::delimiter;
+use super::options::{self, DELIMITER, ENCODING, ESCAPE, QUOTE, SKIP_SPACES};
 use super::split::{self, Field, Form, Splitter, Stop};
 use crate::connect::options::{HEADER, SKIP_ROWS};
 use crate::connect::{Depth, Description, Options};
 use crate::data::{Batch, Cancel, Column, DecimalMark, OwnedValue, Problem, Result, Typing, layout, names, show};
-use crate::stream::{Charset, Input, TextStream};
+use crate::stream::{Charset, Evidence, Input, TextStream};
 
 const SAMPLE_BYTES: usize = 64 << 10;
-const SAMPLE_ROWS: usize = 200;
+pub const SAMPLE_ROWS: usize = 200;
 
 pub struct Format {
     pub description: Description,
@@ -74,10 +75,7 @@ impl Sample {
 
 pub fn detect(input: &Input, named: Option<&str>, stated: &Options, depth: Depth, cancel: &Cancel) -> Result<Format> {
     let (mut options, mut description) = (stated.clone(), Description::default());
-    if options.get(ENCODING.key).is_none() {
-        let (charset, why) = Charset::guess(input, depth == Depth::Whole, cancel)?;
-        description.find(&mut options, &ENCODING, charset.name(), why);
-    }
+    settle_encoding(input, &mut options, &mut description, depth, cancel)?;
     let mut stream = TextStream::new(input, Charset::named(options.text(&ENCODING))?);
     let mut text = String::new();
     loop {
@@ -95,6 +93,33 @@ pub fn detect(input: &Input, named: Option<&str>, stated: &Options, depth: Depth
         }
         cancel.check()?;
     }
+}
+
+fn settle_encoding(
+    input: &Input,
+    options: &mut Options,
+    description: &mut Description,
+    depth: Depth,
+    cancel: &Cancel,
+) -> Result<()> {
+    let stated = options.get(ENCODING.key).map(Charset::named).transpose()?;
+    if stated.is_some_and(|stated| !stated.is_single_byte()) {
+        return Ok(());
+    }
+    match (stated, Charset::guess(input, depth == Depth::Whole, cancel)?) {
+        (Some(stated), (_, Evidence::Valid)) => {
+            return Err(Problem::source(format!("the file is UTF-8, and {} would garble its accents", stated.name()))
+                .fix("Set encoding=utf-8."));
+        }
+        (Some(_), _) => {}
+        (None, (charset, evidence)) => {
+            description.find(options, &ENCODING, charset.name(), evidence.reason());
+            let note =
+                || format!("It is not UTF-8, and is read as {}. If accents look wrong, set encoding.", charset.name());
+            description.notes.extend((evidence == Evidence::Guessed).then(note));
+        }
+    }
+    Ok(())
 }
 
 fn refuse_binary(text: &str) -> Result<()> {
@@ -118,7 +143,7 @@ impl Head<'_> {
     fn format(mut self, named: Option<&str>) -> Result<Option<Format>> {
         let mut top = (0, 1);
         let Some(first_line) = split::line(self.text.as_bytes(), 0, self.last) else { return Ok(None) };
-        if let Some(declared) = declared_delimiter(&self.text[..first_line.end]) {
+        if let Some(declared) = delimiter::declared(&self.text[..first_line.end]) {
             self.description.find(&mut self.options, &DELIMITER, declared, "its first line says so");
             top = (first_line.next, 2);
         }
@@ -131,14 +156,14 @@ impl Head<'_> {
             top = (line.next, top.1 + 1);
         }
         if self.options.get(DELIMITER.key).is_none() {
-            let (found, why) = guess_delimiter(&self.text[top.0..], named);
+            let (found, why) = delimiter::guess(&self.text[top.0..], named);
             self.description.find(&mut self.options, &DELIMITER, found, why);
         }
         let sample = self.sample_with_best_quoting(top);
         if !self.last && sample.rows.len() < 2 {
             return Ok(None);
         }
-        let above = if skip_stated { 0 } else { layout::rows_above(&sample.rows) };
+        let above = if skip_stated { 0 } else { layout::rows_above(&sample.rows, self.options.flag(&HEADER)) };
         let title = sample.first_filled(0).filter(|row| *row < above).and_then(|row| {
             sample.rows[row].iter().map(OwnedValue::view).find(|cell| !cell.is_blank()).map(|cell| cell.to_string())
         });
@@ -178,7 +203,10 @@ impl Head<'_> {
         };
         let spaced = with(&self.options, SKIP_SPACES.key, "true");
         let is_wide = |row: &&Vec<OwnedValue>| row.iter().skip(1).any(|cell| !cell.view().is_blank());
-        if !spaced.any_unspaced && spaced.rows.iter().filter(is_wide).count() > 1 && delimiter(&self.options) != " " {
+        if !spaced.any_unspaced
+            && spaced.rows.iter().filter(is_wide).count() > 1
+            && options::delimiter(&self.options) != " "
+        {
             self.description.find(&mut self.options, &SKIP_SPACES, true, "every delimiter has a space after it");
         }
         let mut sample = Sample::take(text, top, last, &self.options);
@@ -203,9 +231,9 @@ impl Head<'_> {
 
     fn finish(mut self, start: (usize, u64), raw_names: &[String], first_line: split::Record) -> Format {
         let (names, notes) = names::distinct(raw_names);
-        self.description.notes = notes;
+        self.description.notes.extend(notes);
         self.description.table.columns = names.into_iter().map(|name| Column::untyped(name, Typing::Spelled)).collect();
-        self.description.likely_mark = match delimiter(&self.options).as_str() {
+        self.description.likely_mark = match options::delimiter(&self.options).as_str() {
             ";" => Some(DecimalMark::Comma),
             "," => Some(DecimalMark::Point),
             _ => None,
@@ -217,43 +245,4 @@ impl Head<'_> {
         };
         Format { description: self.description, options: self.options, start, line_end }
     }
-}
-
-/// The `sep=;` line that Excel understands.
-fn declared_delimiter(line: &str) -> Option<&str> {
-    let (word, delimiter) = line.trim_matches('"').split_once('=')?;
-    (word.eq_ignore_ascii_case("sep") && delimiter.chars().count() == 1).then_some(delimiter)
-}
-
-fn guess_delimiter<'a>(text: &str, named: Option<&'a str>) -> (&'a str, String) {
-    let mut lines = text.lines().take(SAMPLE_ROWS).filter(|line| !line.is_empty());
-    let is_comma_number =
-        |line: &str| line.matches(',').count() <= 1 && line.replace([',', '.'], "").parse::<i64>().is_ok();
-    if lines.next().is_some_and(|header| !header.contains(',') && !is_comma_number(header))
-        && lines.clone().any(|line| line.contains(','))
-        && lines.all(is_comma_number)
-    {
-        return (";", "one column of numbers with commas".to_owned());
-    }
-    // Rarer characters first: where two fit equally, a comma is the likelier to be part of the data.
-    let candidates = named.into_iter().chain(["\t", ";", "|", ","]);
-    let best = candidates.filter_map(|candidate| Some((fit(text, candidate.as_bytes()[0])?, candidate)));
-    let Some(((_, rows, width), found)) = best.reduce(|best, next| if next.0.0 > best.0.0 { next } else { best })
-    else {
-        return (named.unwrap_or(","), "no line has one, so there is one column".to_owned());
-    };
-    let name = DELIMITERS.iter().find(|(known, _)| *known == found).map_or(found, |(_, name)| name);
-    (found, format!("{name}s split {} into {width} fields", show::counted(rows as u64, "line")))
-}
-
-/// A score for how evenly a delimiter splits the text, with the commonest width and the number of rows that have it.
-fn fit(text: &str, delimiter: u8) -> Option<(usize, usize, usize)> {
-    let mut reader =
-        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let widths: Vec<usize> =
-        reader.byte_records().take(SAMPLE_ROWS).map_while(|record| Some(record.ok()?.len())).collect();
-    let split: Vec<usize> = widths.iter().copied().filter(|width| *width > 1).collect();
-    let (rows, width) = split.iter().map(|width| (split.iter().filter(|w| *w == width).count(), *width)).max()?;
-    let plausible = widths[0] > 1 || split.len() * 2 > widths.len() || (rows > 1 && widths.last() == Some(&width));
-    plausible.then(|| ((rows + split.len()) * 1000 / widths.len(), rows, width))
 }

@@ -1,5 +1,6 @@
 //! Delimited text: CSV, TSV and the like, plain or gzip, in files or on the standard streams.
 
+mod delimiter;
 mod detect;
 mod options;
 mod read;
@@ -27,6 +28,7 @@ static INFO: ProviderInfo = ProviderInfo {
         many_tables: false,
         typed: false,
         modes: &[Mode::Create, Mode::Append, Mode::Truncate, Mode::Replace],
+        most_rows: None,
         single_writer: false,
         fallback: true,
     },

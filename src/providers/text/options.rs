@@ -95,6 +95,7 @@ pub const WRITE: &[OptionSpec] = &[
     HEADER,
     ENCODING,
     LINE_END,
+    OptionSpec { default: ".", help: "The mark in decimal numbers. Text keeps its spelling.", ..DECIMAL_MARK },
     OptionSpec { help: "Text to write for NULL, instead of an empty field.", ..NULL_TEXT },
 ];
 

@@ -1,6 +1,6 @@
 use super::options::{self, ENCODING, ESCAPE, LINE_END, QUOTE};
 use crate::connect::Options;
-use crate::connect::options::NULL_TEXT;
+use crate::connect::options::{DECIMAL_MARK, NULL_TEXT};
 use crate::data::{Problem, Result, Value};
 use crate::stream::Charset;
 
@@ -15,6 +15,7 @@ pub struct Spelling {
     needs_quotes: [bool; 256],
     /// The delimiter can occur in a number or a date.
     quotes_any_type: bool,
+    decimal_comma: bool,
 }
 
 impl Spelling {
@@ -35,6 +36,7 @@ impl Spelling {
             },
             null_text: options.text(&NULL_TEXT).to_owned(),
             quotes_any_type: delimiter[0].is_ascii_alphanumeric() || b" -+.:".contains(&delimiter[0]),
+            decimal_comma: options.text(&DECIMAL_MARK) == ",",
             delimiter,
             quote,
             escape,
@@ -53,6 +55,9 @@ impl Spelling {
             match value {
                 Value::Null => out.extend_from_slice(self.null_text.as_bytes()),
                 Value::Text(text) => self.text(text, out),
+                Value::Decimal(_) | Value::Float(_) if self.decimal_comma => {
+                    self.text(&value.to_string().replace('.', ","), out)
+                }
                 other if self.quotes_any_type => self.text(&other.to_string(), out),
                 other => other.write(out),
             }

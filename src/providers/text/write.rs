@@ -8,9 +8,11 @@ use super::options::{DELIMITER, ENCODING, LINE_END, named_delimiter};
 use super::read::TextSource;
 use super::spell::Spelling;
 use crate::catalog::Table;
-use crate::connect::options::HEADER;
-use crate::connect::{Depth, Endpoint, Options, Session, Target, Writer};
-use crate::data::{Batch, Cancel, Kind, Problem, Result, Value, show};
+use crate::connect::options::{DECIMAL_MARK, HEADER};
+use crate::connect::{Depth, Description, Endpoint, Flow, Options, Rows, Selection, Session, Source, Target, Writer};
+use crate::data::{
+    Batch, Cancel, Conventions, DecimalMark, Inference, Kind, Problem, Result, TableProfile, Value, show,
+};
 use crate::stream::{Charset, Output, TextStream};
 
 fn unwritable(error: io::Error) -> Problem {
@@ -52,8 +54,24 @@ impl TextSession {
     }
 
     /// The options that continue the file that is there in its own style.
-    fn continuing(&self, format: &Format) -> Options {
-        Options::from_iter([(LINE_END.key, format.line_end)]).with(&format.options)
+    fn continuing(&self, source: &mut TextSource, format: &Format) -> Result<Options> {
+        let Description { table, likely_mark, .. } = &format.description;
+        let mut profile = TableProfile::new(&table.columns, *likely_mark);
+        source
+            .read(
+                &Selection::new(Rows::Table(table.name.clone()), format.options.clone()),
+                &self.cancel,
+                &mut |batch| {
+                    profile.add(batch);
+                    Ok(Flow::Break(()))
+                },
+            )
+            .map_err(|problem| problem.as_kind(Kind::Destination))?;
+        let has_comma = |found: &Inference| {
+            found.data_type.is_number() && found.conventions.decimal_mark == Some(DecimalMark::Comma)
+        };
+        let mark = if profile.conclude(Conventions::default()).iter().any(has_comma) { "," } else { "." };
+        Ok(Options::from_iter([(LINE_END.key, format.line_end), (DECIMAL_MARK.key, mark)]).with(&format.options))
     }
 
     fn start(&mut self, table: Table, options: &Options, output: Output) -> Result<&mut Open> {
@@ -81,7 +99,7 @@ impl TextSession {
     }
 
     fn start_after_existing(&mut self) -> Result<()> {
-        let (source, format) = self.existing(Depth::Whole)?;
+        let (mut source, format) = self.existing(Depth::Whole)?;
         let mut stream = TextStream::new(&source.input, Charset::named(format.options.text(&ENCODING))?);
         let (mut text, mut ends_line) = (String::new(), true);
         while !stream.ended() {
@@ -92,7 +110,7 @@ impl TextSession {
         }
         let mut output = Output::create(&self.endpoint.location)?;
         output.keep_existing().map_err(unwritable)?;
-        let options = self.continuing(&format);
+        let options = self.continuing(&mut source, &format)?;
         let open = self.start(format.description.table, &options, output)?;
         open.put(if ends_line { b"" } else { open.spelling.line_end }).map(drop)
     }
@@ -125,8 +143,8 @@ impl Session for TextSession {
         if let Some(open) = self.open.take() {
             return self.create(&open.table);
         }
-        let (_, format) = self.existing(Depth::Whole)?;
-        let options = self.continuing(&format);
+        let (mut source, format) = self.existing(Depth::Whole)?;
+        let options = self.continuing(&mut source, &format)?;
         self.start_afresh(format.description.table, &options)
     }
 

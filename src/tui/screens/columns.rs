@@ -76,7 +76,7 @@ impl Screen for Columns {
             return Editor::BINDINGS.to_vec();
         }
         let is_database = wizard.destination().is_some_and(|destination| destination.provider.dialect().is_some());
-        let is_new = wizard.plan().is_none_or(|plan| plan.kept_table().is_none());
+        let is_new = wizard.plan().is_none_or(|plan| plan.given_table().is_none());
         let offered = [
             (true, keys::MOVE),
             (true, letter!('e', "edit", Edit)),
@@ -86,7 +86,7 @@ impl Screen for Columns {
             (is_database && is_new, letter!('n', "null", Nullable)),
             (is_new, letter!('a', "add", Add)),
             (true, letter!('m', "mode", TableSettings)),
-            (is_database && is_new, letter!('s', "SQL", Sql)),
+            (wizard.plan().is_some_and(|plan| is_database && plan.kept_table().is_none()), letter!('s', "SQL", Sql)),
             (super::has_several(wizard), keys::OTHER_TABLE),
         ];
         offered
@@ -148,17 +148,24 @@ impl Screen for Columns {
         let (list, below) =
             widgets::split_bottom(body, if wizard.refusal.is_some() { 1 } else { EXPLANATION_ROWS + 1 });
         self.draw_list(wizard, plan, frame, list);
-        let label = if plan.choice.create_sql.is_some() {
-            "Your SQL makes the table; delete it all to get the generated one back"
+        let own_sql = if plan.choice.create_sql.is_some() && plan.kept_table().is_none() {
+            " · as your SQL defines it"
         } else {
             ""
         };
+        let label =
+            &plan.columns.get(wizard.column).map(|column| format!("{}{own_sql}", column.map.to)).unwrap_or_default();
         let below = widgets::under_rule(frame, below, label);
         let explanation =
             plan.columns.get(wizard.column).map(|column| wizard.explain_column(column)).unwrap_or_default();
         frame.render_widget(Paragraph::new(widgets::toned(&explanation, below.width)), below);
         if let Some(editor) = &self.sql {
-            let inner = widgets::popup(frame, body, "The SQL that makes the table", body.height.into());
+            let inner = widgets::popup(
+                frame,
+                body,
+                "The SQL that makes the table (delete it all for the generated one)",
+                body.height.into(),
+            );
             editor.draw(frame, inner);
         }
     }

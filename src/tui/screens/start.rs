@@ -43,11 +43,12 @@ impl Screen for Start {
                 .map(|extension| format!(".{extension}"))
                 .chain(info.schemes.iter().map(|scheme| format!("{scheme}://")));
             widgets::line(
-                &format!("  {}{}", show::pad(info.title, 20, false), names.collect::<Vec<_>>().join(" ")),
+                &format!("    {}{}", show::pad(info.title, 18, false), names.collect::<Vec<_>>().join(" ")),
                 theme::FAINT,
             )
         };
-        let mut lines: Vec<Line> = wizard.registry.providers().map(kind).collect();
+        let mut lines = vec![widgets::line("  It knows these kinds of source and destination:", theme::FAINT)];
+        lines.extend(wizard.registry.providers().map(kind));
         lines.extend([
             Line::default(),
             widgets::line("  New here? rowferry demo walks through a copy with sample data.", theme::FAINT),

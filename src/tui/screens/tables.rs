@@ -124,13 +124,15 @@ impl Screen for Tables {
         if wizard.uses_query {
             return (wizard.route(), wizard.size());
         }
+        let (chosen, all) = (wizard.chosen().count(), show::count(wizard.listed().len() as u64));
+        let shown = (!self.filter.text().is_empty())
+            .then(|| wizard.filtered(self.filter.text()).into_iter().filter(|at| wizard.tables[*at].selected).count());
+        let hidden = shown
+            .filter(|shown| *shown < chosen)
+            .map(|shown| format!(" ({} chosen are hidden)", show::count((chosen - shown) as u64)));
         (
-            wizard.step.question().to_owned(),
-            format!(
-                "{} of {} chosen",
-                show::count(wizard.chosen().count() as u64),
-                show::count(wizard.listed().len() as u64)
-            ),
+            format!("{}{}", wizard.step.question(), hidden.unwrap_or_default()),
+            format!("{} of {all} chosen", show::count(chosen as u64)),
         )
     }
 

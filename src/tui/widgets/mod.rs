@@ -68,9 +68,19 @@ fn command(words: &[String], width: usize) -> String {
         } else {
             " "
         };
-        text += word;
+        text += &if needed + 4 > width && !word.contains('\n') { broken(word, width) } else { word.clone() };
     }
     text
+}
+
+/// A word too long for a line, in quoted pieces that a shell joins again.
+fn broken(word: &str, width: usize) -> String {
+    let in_pieces = |part: &String| {
+        let chars: Vec<char> = part.chars().collect();
+        let quoted = |piece: &[char]| shlex::try_quote(&String::from_iter(piece)).unwrap_or_default().into_owned();
+        chars.chunks((width / 2).saturating_sub(4).max(1)).map(quoted).collect::<Vec<_>>().join("\\\n")
+    };
+    shlex::split(word).unwrap_or_default().iter().map(in_pieces).collect::<Vec<_>>().join(" ")
 }
 
 pub fn problem_lines(problem: &Problem, width: u16) -> Vec<Line<'static>> {

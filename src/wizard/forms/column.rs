@@ -35,7 +35,7 @@ impl Wizard {
             return Some(vec![constant]);
         }
         let mut fields = Vec::new();
-        if let Some(table) = plan.kept_table() {
+        if let Some(table) = plan.given_table() {
             let names =
                 table.columns.iter().filter(|column| !column.computed).map(|column| (&column.name, &column.name));
             fields.push(
@@ -68,7 +68,8 @@ impl Wizard {
                 Field::flag("nullable", "Allows NULL", !map.not_null, "Whether a row may have no value here.")
             }));
         }
-        if destination.provider.dialect().is_some() && (plan.kept_table().is_none() || plan.choice.mode == Mode::Upsert)
+        if destination.provider.dialect().is_some()
+            && (plan.given_table().is_none() || plan.choice.mode == Mode::Upsert)
         {
             fields.push(Field::flag(
                 "key",
@@ -128,7 +129,7 @@ impl Wizard {
             return Ok(());
         };
         let (on, text) = (value == "true", Some(value.to_owned()).filter(|value| !value.is_empty()));
-        let keeps_constant = column.source.is_none() && plan.kept_table().is_none();
+        let keeps_constant = column.source.is_none() && plan.given_table().is_none();
         let change: Box<dyn FnOnce(&mut ColumnEdit)> = match key {
             "name" if value.trim().is_empty() => return Err(Problem::usage("type a name")),
             "name" => Box::new(|edit| edit.to = text),
