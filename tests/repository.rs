@@ -47,8 +47,7 @@ fn a_layer_uses_only_those_before_it() {
 
 #[test]
 fn only_a_provider_knows_its_own_name_and_library() {
-    let words =
-        ["\"sqlite", "\"excel", "\"xlsx", "\"csv", "rusqlite", "calamine", "csv::", "csv_core"].map(str::to_owned);
+    let words = ["\"sqlite", "\"excel", "\"xlsx", "\"csv", "rusqlite", "calamine", "csv::"].map(str::to_owned);
     layers().iter().filter(|layer| *layer != "providers").for_each(|layer| assert_absent(layer, &words));
 }
 

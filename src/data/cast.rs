@@ -263,7 +263,7 @@ fn to_text(cells: &mut [Slot], arena: &mut Arena, length: Option<u32>, refuse: &
         if !matches!(cell, Slot::Null | Slot::Text(_)) {
             scratch.clear();
             arena.get(cell).write(&mut scratch);
-            *cell = arena.store(Value::Text(&String::from_utf8_lossy(&scratch)));
+            *cell = arena.store(Value::Text(std::str::from_utf8(&scratch).expect("values are spelled in UTF-8")));
         }
         if let Slot::Text(span) = cell
             && span.range().len() > limit

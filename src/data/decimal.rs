@@ -115,11 +115,28 @@ impl Decimal {
     pub fn to_float(self) -> Option<f64> {
         match FLOAT_POWERS.get(usize::from(self.scale)) {
             Some(power) if self.fits(Self::FLOAT_DIGITS) => Some(self.units as i64 as f64 / power),
-            _ => {
-                let float = self.nearest_float();
-                (Self::from_float(float)?.compare(self).is_eq()).then_some(float)
-            }
+            _ => self.times_power_as_float(0),
         }
+    }
+
+    /// The double whose shortest spelling is this number times `10^exponent`, if there is one.
+    pub fn times_power_as_float(self, exponent: i32) -> Option<f64> {
+        let (mut units, mut power, mut shortest) = (itoa::Buffer::new(), itoa::Buffer::new(), zmij::Buffer::new());
+        let units = units.format(self.units());
+        let (mut text, mut length) = ([0; 56], 0);
+        for part in [units, "e", power.format(exponent - i32::from(self.scale))] {
+            text[length..length + part.len()].copy_from_slice(part.as_bytes());
+            length += part.len();
+        }
+        let float: f64 = fast_float2::parse(&text[..length]).ok()?;
+        let significant = |text: &'_ str| {
+            let digits = text.split('e').next().unwrap_or_default().trim_matches(['-', '0', '.']);
+            digits
+                .bytes()
+                .filter(|byte| *byte != b'.')
+                .try_fold(0_u64, |all, byte| all.checked_mul(10)?.checked_add((byte - b'0').into()))
+        };
+        (float.is_finite() && significant(units)? == significant(shortest.format_finite(float))?).then_some(float)
     }
 
     pub fn nearest_float(self) -> f64 {

@@ -24,17 +24,7 @@ impl NumberText {
 
     /// The double that gives these digits back, if there is one.
     pub fn float(self) -> Option<f64> {
-        let Some(exponent) = self.exponent else { return self.mantissa.to_float() };
-        let digits_of = |mut units: i128| {
-            while units != 0 && units % 10 == 0 {
-                units /= 10;
-            }
-            units
-        };
-        let (units, scale) = (self.mantissa.units(), i32::from(self.mantissa.scale()));
-        let float: f64 = format!("{units}e{}", exponent - scale).parse().ok()?;
-        let back = parse(zmij::Buffer::new().format(float), DecimalMark::Point)?;
-        (digits_of(back.mantissa.units()) == digits_of(units)).then_some(float)
+        self.exponent.map_or_else(|| self.mantissa.to_float(), |exponent| self.mantissa.times_power_as_float(exponent))
     }
 }
 
@@ -54,13 +44,13 @@ fn byte_of(mark: DecimalMark) -> u8 {
 pub fn plain(text: &str, mark: DecimalMark) -> Option<NumberText> {
     let (text, mark) = (text.as_bytes(), byte_of(mark));
     let (negative, body) = text.strip_prefix(b"-").map_or((false, text), |body| (true, body));
-    if body.len() > 18 || !body.last()?.is_ascii_digit() {
+    if body.len() > 19 || !body.last()?.is_ascii_digit() {
         return None;
     }
-    let (mut units, mut scale) = (0_i64, 0);
+    let (mut units, mut scale) = (0_u64, 0);
     for (index, &byte) in body.iter().enumerate() {
         if byte.is_ascii_digit() {
-            units = units * 10 + i64::from(byte - b'0');
+            units = units * 10 + u64::from(byte - b'0');
         } else if byte == mark && scale == 0 {
             scale = body.len() - index - 1;
         } else {
@@ -68,7 +58,7 @@ pub fn plain(text: &str, mark: DecimalMark) -> Option<NumberText> {
         }
     }
     Some(NumberText {
-        mantissa: Decimal::new(if negative { -units } else { units }.into(), scale as u8)?,
+        mantissa: Decimal::new(if negative { -i128::from(units) } else { units.into() }, scale as u8)?,
         exponent: None,
         marked: scale > 0,
         grouped: false,
@@ -86,9 +76,9 @@ fn elaborate(text: &str, mark: u8) -> Option<NumberText> {
     let plus = text.strip_prefix('+').filter(|_| negated.is_none());
     let body = negated.or(plus).unwrap_or(text);
 
-    let (body, exponent_text) = body.split_once(['e', 'E']).map_or((body, None), |(body, e)| (body, Some(e)));
+    let (body, exponent_text) = split_at_byte(body, |byte| byte | 0x20 == b'e');
     let exponent = exponent_text.map(|text| text.parse::<i16>().map(i32::from)).transpose().ok()?;
-    let (whole, fraction) = body.split_once(char::from(mark)).map_or((body, None), |(w, f)| (w, Some(f)));
+    let (whole, fraction) = split_at_byte(body, |byte| byte == mark);
     if body.is_empty() || fraction.is_some_and(|f| f.is_empty() || !f.bytes().all(|b| b.is_ascii_digit())) {
         return None;
     }
@@ -97,7 +87,9 @@ fn elaborate(text: &str, mark: u8) -> Option<NumberText> {
         return None;
     }
     let mut digits = body.bytes().filter(u8::is_ascii_digit);
-    let units = digits.try_fold(0_i128, |units, byte| units.checked_mul(10)?.checked_add((byte - b'0').into()))?;
+    let units = digits
+        .try_fold(0_u128, |units, byte| (units < LAST_SAFE).then(|| units * 10 + u128::from(byte - b'0')))?
+        as i128;
     let scale = u8::try_from(fraction.map_or(0, str::len)).ok()?;
     let bare_exponent = exponent_text.is_some_and(|text| !text.starts_with(['+', '-']));
     Some(NumberText {
@@ -109,6 +101,14 @@ fn elaborate(text: &str, mark: u8) -> Option<NumberText> {
             || (fraction.is_none() && (plus.is_some() || bare_exponent)),
         unusual: separator == Some(' ') || (accounting.is_some() && separator.is_none()),
     })
+}
+
+/// Below this, one more digit still makes no more than 38.
+const LAST_SAFE: u128 = 10_u128.pow(37);
+
+/// What stands before an ASCII character, and what after it if it is there.
+fn split_at_byte(text: &str, wanted: impl Fn(u8) -> bool) -> (&str, Option<&str>) {
+    text.bytes().position(wanted).map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
 }
 
 /// 1,234,567, or in lakhs 12,34,567.

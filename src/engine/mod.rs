@@ -1,7 +1,9 @@
 //! Runs packages. It emits events and never prints.
 
 mod copy;
+mod destination;
 mod file_query;
+mod guess;
 mod pump;
 mod report;
 mod sources;
@@ -10,10 +12,11 @@ mod survey;
 mod unit;
 mod workflow;
 
-pub use copy::{already_exists, refuse_same_table};
+pub use destination::{already_exists, refuse_same_table};
+pub use guess::Guess;
 pub use report::{Event, Outcome, Progress, Report, Status, StepReport};
 pub use sources::Sources;
-pub use survey::{Guess, Survey};
+pub use survey::Survey;
 pub use workflow::{Run, run};
 
 use crate::data::{Problem, Result};

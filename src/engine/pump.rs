@@ -1,5 +1,5 @@
-//! Moves batches from a reader to a writer. Reading, preparing and writing each have a thread, joined by bounded
-//! channels, and written batches go back to the reader to be refilled.
+//! Moves batches from a reader through stages to a writer. Each has a thread, they are joined by bounded channels, and
+//! written batches go back to the reader to be refilled.
 
 use std::sync::mpsc;
 use std::thread;
@@ -10,44 +10,49 @@ use crate::data::{Batch, Cancel, Result};
 
 const QUEUED_BATCHES: usize = 4;
 
+pub type Stage<'a> = &'a mut (dyn FnMut(&mut Batch) -> Result<()> + Send);
+
+/// Such a batch is waited for before the next is read, so that the queues never hold several.
+fn is_huge(batch: &Batch) -> bool {
+    batch.bytes() > Batch::MAX_BYTES * 16
+}
+
 pub fn pump(
     source: &mut dyn Source,
     selection: &Selection,
     cancel: &Cancel,
-    prepare: &mut (dyn FnMut(&mut Batch) -> Result<()> + Send),
+    stages: Vec<Stage>,
     write: &mut dyn FnMut(&Batch) -> Result<()>,
 ) -> Result<ReadSummary> {
     thread::scope(|scope| {
-        let (to_prepare, read) = mpsc::sync_channel::<Batch>(QUEUED_BATCHES);
-        let (to_write, prepared) = mpsc::sync_channel::<Batch>(QUEUED_BATCHES);
+        let (first, mut incoming) = mpsc::sync_channel::<Batch>(QUEUED_BATCHES);
         let (to_refill, written) = mpsc::channel::<Batch>();
         let reader = scope.spawn(move || {
             let mut pass_on = |batch: &mut Batch| {
-                let is_huge = batch.bytes() > Batch::MAX_BYTES * 16;
-                if to_prepare.send(std::mem::take(batch)).is_err() {
+                let waits = is_huge(batch);
+                if first.send(std::mem::take(batch)).is_err() {
                     return Ok(Flow::Break(()));
                 }
-                // A batch of huge values is waited for, so that the queues never hold several.
-                let reusable = if is_huge {
-                    written.iter().find(|done| done.bytes() > Batch::MAX_BYTES * 16)
-                } else {
-                    written.try_recv().ok()
-                };
-                *batch = reusable.unwrap_or_default();
+                *batch = if waits { written.iter().find(is_huge) } else { written.try_recv().ok() }.unwrap_or_default();
                 Ok(Flow::Continue(()))
             };
             guarded(|| source.read(selection, cancel, &mut pass_on))
         });
-        let preparer = scope.spawn(move || {
-            for mut batch in read {
-                guarded(|| prepare(&mut batch))?;
-                if to_write.send(batch).is_err() {
-                    break;
+        let mut running = Vec::new();
+        for stage in stages {
+            let (onward, next) = mpsc::sync_channel(QUEUED_BATCHES);
+            let batches = std::mem::replace(&mut incoming, next);
+            running.push(scope.spawn(move || {
+                for mut batch in batches {
+                    guarded(|| stage(&mut batch))?;
+                    if onward.send(batch).is_err() {
+                        break;
+                    }
                 }
-            }
-            Ok(())
-        });
-        let wrote = prepared.into_iter().try_for_each(move |batch| {
+                Ok(())
+            }));
+        }
+        let wrote = incoming.into_iter().try_for_each(move |batch| {
             cancel.check()?;
             write(&batch)?;
             // The reader may have finished.
@@ -55,12 +60,8 @@ pub fn pump(
             Ok(())
         });
         // A later stage is at earlier rows, so its problem is the first in the source.
-        let (prepared, read) = (preparer.join().expect("it is guarded"), reader.join().expect("it is guarded"));
-        wrote.and(prepared).and(read)
+        let staged =
+            running.into_iter().rev().map(|stage| stage.join().expect("it is guarded")).fold(wrote, Result::and);
+        staged.and(reader.join().expect("it is guarded"))
     })
-}
-
-/// Fails with the batch's first rejection, if it has one.
-pub fn require_no_rejections(batch: &Batch) -> Result<()> {
-    batch.rejections.first().map_or(Ok(()), |rejection| Err(rejection.problem.clone()))
 }

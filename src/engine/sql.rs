@@ -1,7 +1,7 @@
 //! The `sql` task.
 
 use super::StepReport;
-use super::copy::make_room;
+use super::destination::make_room;
 use super::unit::lock;
 use super::workflow::StepContext;
 use crate::connect::Role;

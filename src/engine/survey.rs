@@ -1,7 +1,8 @@
 //! Looks at a table before it is copied: its format, its first rows, and what its values show.
 
+use super::pump::pump;
 use crate::connect::{Depth, Description, Flow, ReadSummary, Selection, Source};
-use crate::data::{Batch, Cancel, Conventions, Inference, Kind, Problem, Result, TableProfile};
+use crate::data::{Batch, Cancel, Inference, Kind, Problem, Result, TableProfile};
 
 /// A head has this many rows, or as many as make this many cells or bytes.
 const HEAD_ROWS: usize = 1_000;
@@ -53,7 +54,7 @@ impl Survey {
         let most_bytes = if count.is_some() { Batch::MAX_ROW_BYTES } else { HEAD_BYTES };
         let (mut head, mut complete) = (Batch::default(), true);
         head.reset(description.table.columns.len(), "row");
-        let read = source.read(&selection, cancel, &mut |batch| {
+        let mut take = |batch: &mut Batch| {
             // The batch after the head's is asked for only to learn whether there is one.
             if rows == Depth::Head && (head.rows() >= wanted || head.bytes() >= most_bytes) {
                 complete = false;
@@ -64,7 +65,11 @@ impl Survey {
                 head.extend_from(batch, wanted - head.rows());
             }
             Ok(Flow::Continue(()))
-        });
+        };
+        let read = match rows {
+            Depth::Head => source.read(&selection, cancel, &mut take),
+            Depth::Whole => pump(source, &selection, cancel, vec![&mut |batch| take(batch).map(drop)], &mut |_| Ok(())),
+        };
         let (summary, fault) = match read {
             Ok(summary) => (summary, None),
             Err(problem) if problem.kind == Kind::Cancelled => return Err(problem),
@@ -81,34 +86,5 @@ impl Survey {
 
     pub fn inferences(&self) -> Vec<Inference> {
         self.profile.conclude(self.selection.options.conventions())
-    }
-}
-
-/// What a plan assumed from a table's head, for the source columns whose types it relies on. The run profiles every
-/// row, and fails before publishing if they lead to another conclusion.
-#[derive(Clone, Debug, Default)]
-pub struct Guess {
-    pub columns: Vec<(usize, Inference)>,
-    /// The user's conventions. The package also states those that were guessed, which are no evidence.
-    pub stated: Conventions,
-}
-
-impl Guess {
-    const MISS: &str = "later rows have other types than the first ones";
-
-    pub fn verify(&self, profile: &TableProfile) -> Result<()> {
-        let found = profile.conclude(self.stated);
-        if self
-            .columns
-            .iter()
-            .all(|(column, guessed)| found.get(*column).is_some_and(|found| found.agrees_with(guessed)))
-        {
-            return Ok(());
-        }
-        Err(Problem::value(Self::MISS))
-    }
-
-    pub fn is_miss(problem: &Problem) -> bool {
-        problem.message == Self::MISS
     }
 }

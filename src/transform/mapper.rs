@@ -52,6 +52,12 @@ impl Mapper {
         self.columns.iter().map(|column| column.source)
     }
 
+    /// Maps the batch in place, and fails with the first value that does not fit.
+    pub fn apply_strictly(&self, batch: &mut Batch) -> Result<()> {
+        self.apply(batch);
+        batch.rejections.first().map_or(Ok(()), |rejection| Err(rejection.problem.clone()))
+    }
+
     /// Maps the batch in place. Values that do not fit are listed in its rejections, by row.
     pub fn apply(&self, batch: &mut Batch) {
         std::mem::swap(&mut batch.columns, &mut batch.unmapped);

@@ -34,7 +34,7 @@ struct Sample {
 
 impl Sample {
     fn take(text: &str, from: (usize, u64), last: bool, options: &Options) -> Self {
-        let (mut splitter, mut fields, mut scratch) = (Splitter::new(options), Vec::new(), Vec::new());
+        let (splitter, mut fields, mut scratch) = (Splitter::new(options), Vec::new(), String::new());
         let mut sample = Self { end: from, ..Self::default() };
         while sample.end.0 < text.len() && sample.rows.len() < SAMPLE_ROWS {
             let (at, line) = sample.end;

@@ -53,7 +53,7 @@ impl Source for TextSource {
             held_blanks: 0,
             short_rows: None,
             summary: ReadSummary { titles: options.count(&SKIP_ROWS) as u64, ..ReadSummary::default() },
-            scratch: Vec::new(),
+            scratch: String::new(),
         };
         reader.run(start, cancel, deliver)?;
         reader.summary.empty_rows += reader.held_blanks;
@@ -85,7 +85,7 @@ struct Reader<'a> {
     /// How many there were, and the line of the first.
     short_rows: Option<(u64, u64)>,
     summary: ReadSummary,
-    scratch: Vec<u8>,
+    scratch: String,
 }
 
 impl Reader<'_> {
@@ -180,8 +180,8 @@ impl Reader<'_> {
                 Form::Bare if is_null(&batch.arena.text) => Slot::Null,
                 Form::Bare | Form::Quoted => Slot::Text(Span::new(field.start, field.end)),
                 Form::Escaped => {
-                    let length = self.splitter.text(&batch.arena.text, *field, &mut self.scratch).len();
-                    batch.arena.store(Value::Text(&String::from_utf8_lossy(&self.scratch[..length])))
+                    let text = self.splitter.unescape(&batch.arena.text, *field, &mut self.scratch);
+                    batch.arena.store(Value::Text(text))
                 }
             });
         }

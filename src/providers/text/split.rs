@@ -1,7 +1,6 @@
 //! Finds the fields of a record without copying them.
 //!
-//! The csv crate cannot say whether a field was quoted, and reads on past a stray quote, which merges rows. So field
-//! ends are found here, and csv-core takes the escapes out of the few fields that have any.
+//! The csv crate cannot say whether a field was quoted, and reads on past a stray quote, which merges rows.
 
 use memchr::{memchr, memchr2, memchr3};
 
@@ -55,21 +54,17 @@ pub struct Splitter {
     quote: Option<u8>,
     backslash: bool,
     skips_spaces: bool,
-    unescaper: Box<csv_core::Reader>,
 }
 
 impl Splitter {
     pub fn new(options: &Options) -> Self {
         let quote = options.text(&QUOTE).bytes().next().filter(u8::is_ascii_punctuation);
         let backslash = options.text(&ESCAPE) == "backslash";
-        let unescaper =
-            csv_core::ReaderBuilder::new().quote(quote.unwrap_or(b'"')).escape(backslash.then_some(b'\\')).build();
         Self {
             delimiter: options::delimiter(options).into_bytes(),
             quote,
             backslash,
             skips_spaces: options.flag(&SKIP_SPACES),
-            unescaper: Box::new(unescaper),
         }
     }
 
@@ -156,14 +151,22 @@ impl Splitter {
     }
 
     /// A field's value. `scratch` is used only if it has escapes.
-    pub fn text<'a>(&mut self, data: &'a str, field: Field, scratch: &'a mut Vec<u8>) -> &'a str {
-        if field.form != Form::Escaped {
-            return &data[field.start..field.end];
+    pub fn text<'a>(&self, data: &'a str, field: Field, scratch: &'a mut String) -> &'a str {
+        if field.form == Form::Escaped { self.unescape(data, field, scratch) } else { &data[field.start..field.end] }
+    }
+
+    pub fn unescape<'a>(&self, data: &str, field: Field, scratch: &'a mut String) -> &'a str {
+        let (text, quote) = (&data[field.start..field.end], self.quote.unwrap_or(b'"'));
+        let (mut copied, mut escaped) = (0, None);
+        scratch.clear();
+        for at in memchr::memchr2_iter(quote, if self.backslash { b'\\' } else { quote }, text.as_bytes()) {
+            if escaped != Some(at) {
+                scratch.push_str(&text[copied..at]);
+                (copied, escaped) = (at + 1, Some(at + 1));
+            }
         }
-        scratch.resize(field.end - field.start + 1, 0);
-        self.unescaper.reset();
-        let (_, _, length) = self.unescaper.read_field(&data.as_bytes()[field.start - 1..=field.end], scratch);
-        std::str::from_utf8(&scratch[..length]).expect("only ASCII escapes were taken out")
+        scratch.push_str(&text[copied..]);
+        scratch
     }
 }
 

@@ -1,0 +1,181 @@
+//! The `copy` task.
+
+mod columns;
+
+use std::sync::Mutex;
+
+use super::StepReport;
+use super::destination::{make_room, refuse_same_table};
+use super::guess::Watch;
+use super::pump::{Stage, pump};
+use super::unit::lock;
+use super::workflow::StepContext;
+use crate::catalog::{self, Table};
+use crate::connect::{Depth, Endpoint, Flow, Mode, Role, Rows, Selection, Session, Source, Target};
+use crate::data::{Batch, Kind, Problem, Result, names};
+use crate::package::CopyTask;
+use crate::transform::{ColumnMap, Mapper, table_for};
+
+pub fn run(task: &CopyTask, context: &StepContext, report: &mut StepReport) -> Result<()> {
+    let endpoints = &context.bound.endpoints;
+    Copy { task, context, from: &endpoints[&task.from.connection], to: &endpoints[&task.to.connection] }.run(report)
+}
+
+struct Copy<'a> {
+    task: &'a CopyTask,
+    context: &'a StepContext<'a>,
+    from: &'a Endpoint,
+    to: &'a Endpoint,
+}
+
+/// All that has been settled by the time rows move.
+struct Load<'a> {
+    selection: Selection,
+    mapper: Mapper,
+    target: Target,
+    table: Table,
+    watch: Option<Watch<'a>>,
+}
+
+impl Copy<'_> {
+    /// A source that this unit of work has written is read through its session, which alone sees those rows.
+    fn with_source<T>(&self, work: impl FnOnce(&mut dyn Source) -> Result<T>) -> Result<T> {
+        let Some(session) = self.context.unit.held(&self.from.location) else {
+            return self.context.sources.with(self.from, &self.context.unit.cancel, work);
+        };
+        let unpublished = || {
+            Problem::usage("it was written in a transaction that is still open")
+                .fix("Commit in the step that writes it.")
+        };
+        let result = lock(&session).as_source().ok_or_else(unpublished).and_then(work);
+        result.map_err(|problem| problem.about(self.from.label(Role::Source)))
+    }
+
+    fn rows(&self, source: &mut dyn Source) -> Result<Rows> {
+        let from = &self.task.from;
+        if let Some(sql) = &from.query {
+            return Ok(Rows::Query { sql: sql.clone(), parameters: self.context.bound.values(&from.parameters)? });
+        }
+        if let Some(name) = &from.table
+            && source.has_table(name)?
+        {
+            return Ok(Rows::Table(name.clone()));
+        }
+        match (&from.table, source.tables()?.as_slice()) {
+            (Some(name), tables) if self.from.capabilities().many_tables => {
+                Ok(Rows::Table(catalog::find(tables, name)?.name.clone()))
+            }
+            (_, [only]) => Ok(Rows::Table(only.name.clone())),
+            (_, tables) => Err(Problem::source("the step does not say which table to read")
+                .fix(names::suggest("", tables.iter().map(|t| t.name.as_str())))),
+        }
+    }
+
+    fn run(&self, report: &mut StepReport) -> Result<()> {
+        let (context, cancel) = (self.context, &self.context.unit.cancel);
+        let rows = self.with_source(|source| self.rows(source))?;
+        let name = self.task.to.table.clone().unwrap_or_else(|| self.to.provider.table_name(rows.name()));
+        refuse_same_table(self.from, self.to, &name, || self.with_source(|source| source.tables_behind(&rows)))?;
+        let selection =
+            Selection::new(rows, self.from.options.among(self.from.info().read_options).with(&self.task.from.options));
+        let depth = if context.guess.is_some() { Depth::Head } else { Depth::Whole };
+        let description = self.with_source(|source| source.describe(&selection, depth, cancel))?;
+        let selection = selection.pinned(&description);
+        report.copied_to = Some(self.to.table_label(Role::Destination, &name));
+
+        let at_destination = |problem| self.at_destination(problem);
+        let session = context.unit.session(self.to)?;
+        let existing =
+            make_room(&mut **lock(&session), self.to, &name, self.task.to.mode.into()).map_err(at_destination)?;
+        let existing = existing.map(|table| Table { name: name.clone(), ..table });
+        let maps = self.maps(&selection, &description, existing.as_ref(), report)?;
+        let table = match existing {
+            Some(table) if self.task.to.mode == Mode::Truncate => lock(&session).empty(&name).map(|()| table),
+            Some(table) => Ok(table),
+            None => {
+                lock(context.created).insert((self.task.to.connection.clone(), name.to_lowercase()));
+                let table = table_for(&name, maps.iter());
+                lock(&session).create(&table).map(|()| table)
+            }
+        };
+        let table = table.map_err(at_destination)?;
+        let mapper = Mapper::new(&maps, &description.table, &table)
+            .map_err(|problem| problem.about(self.from.label(Role::Source)))?;
+        let columns = mapper.names();
+        let target = Target { keys: self.keys(&maps, &columns, &table)?, table: name, columns, whole_batches: false };
+
+        let guess = context.guess.filter(|guess| !guess.columns.is_empty());
+        let load = Load { selection, mapper, target, table, watch: guess.map(|guess| guess.watch(&description)) };
+        self.load(load, &session, report)
+    }
+
+    fn load(&self, load: Load, session: &Mutex<Box<dyn Session>>, report: &mut StepReport) -> Result<()> {
+        let Load { selection, mapper, target, table, mut watch } = load;
+        let (cancel, is_watched, mut written) = (&self.context.unit.cancel, watch.is_some(), 0);
+        let mut see = |batch: &mut Batch| watch.as_mut().map_or(Ok(()), |watch| watch.see(batch));
+        let mut map =
+            |batch: &mut Batch| mapper.apply_strictly(batch).and_then(|()| require_keys(batch, &target, &table));
+        let mut count = |batch: &Batch| {
+            written += batch.rows() as u64;
+            (self.context.progress)(written, batch.progress);
+        };
+        // A problem with a row is the source's to answer for, wherever it is noticed.
+        let blame = |problem: Problem| match problem.kind {
+            Kind::Destination => self.at_destination(problem),
+            _ => problem.about(self.from.table_label(Role::Source, selection.rows.name())),
+        };
+        let summary = if self.from.location.is_same(&self.to.location) {
+            let mut each =
+                |batch: &mut Batch| see(batch).and_then(|()| map(batch)).map(|()| count(batch)).map(Flow::Continue);
+            lock(session).copy_within(&selection, &target, cancel, &mut each).map_err(blame)?
+        } else {
+            let session = &mut **lock(session);
+            let mut writer = session.writer(&target).map_err(|problem| self.at_destination(problem))?;
+            let mut write = |batch: &Batch| writer.write(batch).map(|()| count(batch));
+            let stages: Vec<Stage> = if is_watched { vec![&mut see, &mut map] } else { vec![&mut map] };
+            let summary =
+                self.with_source(|source| pump(source, &selection, cancel, stages, &mut write).map_err(blame))?;
+            writer.finish().map_err(|problem| self.at_destination(problem)).map(|()| summary)?
+        };
+        watch.map_or(Ok(()), |watch| watch.verify())?;
+        (report.written, report.skipped) = (written, summary.skipped());
+        report.notes.extend(summary.all_notes());
+        Ok(())
+    }
+
+    fn at_destination(&self, problem: Problem) -> Problem {
+        problem.about(self.to.label(Role::Destination))
+    }
+
+    fn keys(&self, maps: &[ColumnMap], columns: &[String], table: &Table) -> Result<Vec<usize>> {
+        if self.task.to.mode != Mode::Upsert {
+            return Ok(Vec::new());
+        }
+        let marked: Vec<usize> = (0..maps.len()).filter(|at| maps[*at].key).collect();
+        let primary = || {
+            table.primary_key.iter().map(|key| columns.iter().position(|name| name == key)).collect::<Option<Vec<_>>>()
+        };
+        let keys = if marked.is_empty() { primary().unwrap_or_default() } else { marked };
+        if keys.is_empty() {
+            return Err(
+                Problem::usage("an upsert needs a key to match rows by").fix("Set key = true on one or more columns.")
+            );
+        }
+        Ok(keys)
+    }
+}
+
+/// A NULL key matches nothing, so its row would be added again on every run.
+fn require_keys(batch: &Batch, target: &Target, table: &Table) -> Result<()> {
+    for key in &target.keys {
+        let name = &target.columns[*key];
+        let numbers_itself = table.columns.iter().any(|column| column.name == *name && column.has_default);
+        if let Some(row) = batch.columns[*key].iter().position(|cell| cell.is_null()).filter(|_| !numbers_itself) {
+            return Err(Problem::value("the key has no value")
+                .at(batch.position_of(row))
+                .in_column(name)
+                .fix("Fill it in."));
+        }
+    }
+    Ok(())
+}

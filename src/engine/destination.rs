@@ -1,0 +1,54 @@
+//! What stands in the way at a destination. Plans ask the same questions before a run.
+
+use crate::catalog::Table;
+use crate::connect::{Endpoint, Mode, Role, Session};
+use crate::data::{Keyword, Problem, Result, names, show};
+use crate::package::IfExists;
+
+pub fn already_exists(destination: &Endpoint, table: &str) -> Problem {
+    let others = destination.capabilities().modes.iter().filter(|mode| **mode != Mode::Create).map(|mode| mode.word());
+    let what = if destination.capabilities().many_tables {
+        format!("the {} {table}", destination.info().table_noun)
+    } else {
+        "the file".to_owned()
+    };
+    Problem::destination(format!("{what} exists already"))
+        .about(destination.label(Role::Destination))
+        .fix(format!("Choose another name, or the mode {}.", show::list(others, "or")))
+}
+
+/// The table to write into, or nothing if it is now to be created.
+pub fn make_room(
+    session: &mut dyn Session,
+    destination: &Endpoint,
+    table: &str,
+    if_exists: IfExists,
+) -> Result<Option<Table>> {
+    match (session.describe(table)?, if_exists) {
+        (Some(_), IfExists::Fail) => Err(already_exists(destination, table)),
+        (Some(_), IfExists::Replace) => session.drop_table(table).map(|()| None),
+        (existing, _) => Ok(existing),
+    }
+}
+
+/// Refuses a copy that would write what it reads. `behind` gives the tables that are read.
+pub fn refuse_same_table(
+    from: &Endpoint,
+    to: &Endpoint,
+    table: &str,
+    behind: impl FnOnce() -> Result<Vec<String>>,
+) -> Result<()> {
+    if !from.location.is_same(&to.location) {
+        return Ok(());
+    }
+    let (what, fix) = match to.provider.dialect() {
+        None => ("file", "Write to another file."),
+        Some(_) if behind()?.iter().any(|read| names::same(read, table)) => {
+            ("table", "Give the destination table another name.")
+        }
+        Some(_) => return Ok(()),
+    };
+    Err(Problem::destination(format!("source and destination are the same {what}"))
+        .about(to.label(Role::Destination))
+        .fix(fix))
+}
