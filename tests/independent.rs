@@ -41,9 +41,10 @@ mine['A1'] = '=data!A2*2'; mine['A1'].font = openpyxl.styles.Font(italic=True); 
 book.save('t.xlsx')";
     python(&folder, make);
     folder.run("copy data.csv t.xlsx --mode replace").succeeds();
+    folder.run("copy data.csv t.xlsx --mode append").succeeds();
     let look = "import openpyxl
 book = openpyxl.load_workbook('t.xlsx'); cell = book['mine']['A1']
-print(book.sheetnames, cell.value, cell.font.italic, cell.number_format, book['data']['B2'].value)";
+print(book.sheetnames, cell.value, cell.font.italic, cell.number_format, book['data']['B3'].value)";
     assert_eq!(python(&folder, look), "['mine', 'data'] =data!A2*2 True 0.0 \"kg\" 2024-03-09 00:00:00\n");
 }
 

@@ -69,7 +69,7 @@ fn a_failure_in_the_last_row_leaves_every_destination_as_it_was() {
     folder.write("out.csv", "id,full_name\n1,Ann\n");
     folder.run("copy out.csv out.xlsx --into people").succeeds();
     let (files, all_modes) = (folder.files(), ["append", "truncate", "replace", "upsert"]);
-    for (destination, modes) in [("t.db", &all_modes[..]), ("out.csv", &all_modes[..3]), ("out.xlsx", &all_modes[2..3])]
+    for (destination, modes) in [("t.db", &all_modes[..]), ("out.csv", &all_modes[..3]), ("out.xlsx", &all_modes[..3])]
     {
         let contents = || {
             if destination == "t.db" {

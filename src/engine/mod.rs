@@ -8,6 +8,7 @@ mod pump;
 mod report;
 mod sources;
 mod sql;
+mod step;
 mod survey;
 mod unit;
 mod workflow;

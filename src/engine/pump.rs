@@ -21,14 +21,18 @@ pub fn pump(
     source: &mut dyn Source,
     selection: &Selection,
     cancel: &Cancel,
-    stages: Vec<Stage>,
+    mut stages: Vec<Stage>,
     write: &mut dyn FnMut(&Batch) -> Result<()>,
 ) -> Result<ReadSummary> {
+    // With few cores, one more busy thread only takes time from the writer, which is usually the slowest.
+    let is_crowded = || thread::available_parallelism().is_ok_and(|cores| cores.get() < stages.len() + 2);
+    let mut with_reader = (stages.len() > 1 && is_crowded()).then(|| stages.remove(0));
     thread::scope(|scope| {
         let (first, mut incoming) = mpsc::sync_channel::<Batch>(QUEUED_BATCHES);
         let (to_refill, written) = mpsc::channel::<Batch>();
         let reader = scope.spawn(move || {
             let mut pass_on = |batch: &mut Batch| {
+                with_reader.iter_mut().try_for_each(|stage| stage(batch))?;
                 let waits = is_huge(batch);
                 if first.send(std::mem::take(batch)).is_err() {
                     return Ok(Flow::Break(()));

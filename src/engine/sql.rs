@@ -2,8 +2,8 @@
 
 use super::StepReport;
 use super::destination::make_room;
+use super::step::StepContext;
 use super::unit::lock;
-use super::workflow::StepContext;
 use crate::connect::Role;
 use crate::data::{Problem, Result};
 use crate::package::{SqlTask, TableRole};

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
+use super::step::{commit, run_step};
 use super::unit::{Unit, lock};
-use super::{Event, Guess, Outcome, Progress, Report, Sources, Status, StepReport, copy, guarded, sql};
-use crate::connect::{Endpoint, Role, Savepoint};
-use crate::data::{Cancel, Kind, Problem, Result};
-use crate::package::{After, Bound, Step, Task, Transaction};
+use super::{Event, Guess, Outcome, Report, Sources, Status, StepReport};
+use crate::connect::{Endpoint, Role};
+use crate::data::{Cancel, Kind, Problem};
+use crate::package::{After, Bound, Step, Transaction};
 
 const DEFAULT_PARALLEL: usize = 4;
-const PROGRESS_EVERY: Duration = Duration::from_millis(80);
 
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
@@ -21,17 +21,6 @@ pub struct Run<'a> {
     pub events: &'a (dyn Fn(Event) + Sync),
     /// By step name, for steps planned from a table's head.
     pub guesses: &'a HashMap<String, Guess>,
-}
-
-/// What a task needs to run.
-pub struct StepContext<'a> {
-    pub bound: &'a Bound,
-    pub sources: &'a Sources,
-    pub unit: &'a Unit,
-    pub guess: Option<&'a Guess>,
-    /// The connections and tables, in lower case, that this run has created.
-    pub created: &'a Mutex<HashSet<(String, String)>>,
-    pub progress: &'a dyn Fn(u64, Option<f64>),
 }
 
 /// The places that a step reads and writes. Connections to one file are one place.
@@ -93,62 +82,6 @@ pub fn run(run: Run) -> Report {
         }
     });
     scheduler.finish(started.elapsed())
-}
-
-fn commit(run: Run, unit: &Unit, published: &Mutex<Vec<Endpoint>>) -> Result<()> {
-    (run.events)(Event::Committing);
-    unit.commit(&mut |endpoint| {
-        run.sources.forget(&endpoint.location);
-        lock(published).push(endpoint.clone());
-    })
-}
-
-fn run_step(
-    run: Run,
-    index: usize,
-    unit: Arc<Unit>,
-    created: &Mutex<HashSet<(String, String)>>,
-    published: &Mutex<Vec<Endpoint>>,
-) -> StepReport {
-    let (step, started) = (&run.bound.package.steps[index], Instant::now());
-    let reported = std::cell::Cell::new(Duration::ZERO);
-    let progress = |rows, fraction| {
-        let elapsed = started.elapsed();
-        if elapsed - reported.get() >= PROGRESS_EVERY {
-            reported.set(elapsed);
-            (run.events)(Event::Progress { step: index, progress: Progress { rows, fraction, elapsed } });
-        }
-    };
-    let Run { bound, sources, .. } = run;
-    let context =
-        StepContext { bound, sources, unit: &unit, guess: run.guesses.get(&step.name), created, progress: &progress };
-    let mut report = StepReport { name: step.name.clone(), ..StepReport::default() };
-    let savepoint = |action| {
-        let wanted = !step.rollback_on_failure && step.transaction != Transaction::Own;
-        if wanted { lock(&*unit.session(&bound.endpoints[step.task.writes()])?).savepoint(action) } else { Ok(()) }
-    };
-    let result = guarded(|| {
-        savepoint(Savepoint::Set)?;
-        match &step.task {
-            Task::Copy(task) => copy::run(task, &context, &mut report)?,
-            Task::Sql(task) => sql::run(task, &context, &mut report)?,
-        }
-        savepoint(Savepoint::Release)
-    });
-    // A transaction that cannot be put back as it was before the step must not commit.
-    if result.is_err() && savepoint(Savepoint::Undo).is_err() {
-        unit.cancel.cancel();
-    }
-    let result = result
-        .and_then(|()| if step.transaction == Transaction::Join { Ok(()) } else { commit(run, &unit, published) });
-    if result.is_err() && step.transaction == Transaction::Own {
-        unit.abort();
-    }
-    StepReport {
-        status: result.map_or_else(Status::Failed, |()| Status::Succeeded),
-        elapsed: started.elapsed(),
-        ..report
-    }
 }
 
 impl<'a> Scheduler<'a> {

@@ -69,13 +69,17 @@ impl Input {
         head
     }
 
+    pub fn is_gzip(&self) -> bool {
+        self.magic().starts_with(&[0x1f, 0x8b])
+    }
+
     pub fn raw(&self) -> InputReader {
         InputReader { input: self.clone(), position: 0 }
     }
 
     /// The bytes, decompressed if they are gzip.
     pub fn content(&self) -> Content {
-        if self.magic().starts_with(&[0x1f, 0x8b]) {
+        if self.is_gzip() {
             Content::Gzip(Box::new(MultiGzDecoder::new(self.raw())))
         } else {
             Content::Plain(self.raw())

@@ -6,6 +6,7 @@ mod answers;
 mod browser;
 mod describe;
 mod dialog;
+mod edits;
 mod forms;
 mod message;
 mod requests;

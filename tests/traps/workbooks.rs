@@ -246,3 +246,26 @@ fn a_shortened_name_never_replaces_another_tables_sheet() {
     folder.run(&format!("copy t.db t.xlsx --table {long}_2 --mode replace")).succeeds();
     assert_eq!(folder.out("copy t.xlsx - --table '*goe'"), "first\n1\n");
 }
+
+#[test]
+fn rows_are_appended_to_or_swapped_in_a_table_that_someone_laid_out() {
+    let folder = workbook(|sheet| {
+        sheet
+            .write(0, 0, "Stock & <more>")?
+            .write_row(2, 1, ["Item", "Count", "Checked"])?
+            .write(3, 1, "Tea")?
+            .write(3, 2, 4)?;
+        sheet.write_blank(8, 1, &Format::new().set_bold())?.autofilter(2, 1, 3, 3)
+    });
+    folder.write("t.csv", "checked,item\n2024-03-09,Jam\n");
+    folder.run("copy t.csv t.xlsx --mode append").succeeds();
+    assert_eq!(
+        folder.run("copy t.xlsx -").says(&["2 lines above"]).out,
+        "Item,Count,Checked\nTea,4,\nJam,,2024-03-09\n"
+    );
+    assert!(part(&folder, "t.xlsx", "xl/worksheets/sheet1.xml").contains("<c r=\"B5\""));
+    folder.run("copy t.csv t.xlsx --mode truncate").succeeds();
+    assert_eq!(folder.out("copy t.xlsx -"), "Item,Count,Checked\nJam,,2024-03-09\n");
+    assert_eq!(folder.out("copy t.xlsx - --from range=A1:A1"), "Stock & <more>\n");
+    assert!(part(&folder, "t.xlsx", "xl/worksheets/sheet1.xml").contains("<autoFilter"));
+}

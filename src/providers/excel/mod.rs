@@ -1,6 +1,7 @@
 //! Workbooks: xlsx, xls, xlsb and ods are read with calamine, and xlsx is written as a stream.
 
 mod cells;
+mod kept_rows;
 mod parts;
 mod range;
 mod read;
@@ -28,7 +29,7 @@ static INFO: ProviderInfo = ProviderInfo {
     capabilities: Capabilities {
         many_tables: true,
         typed: true,
-        modes: &[Mode::Create, Mode::Replace],
+        modes: &[Mode::Create, Mode::Append, Mode::Truncate, Mode::Replace],
         most_rows: Some(sheet::MOST_ROWS),
         single_writer: false,
         fallback: false,

@@ -2,7 +2,7 @@
 //! new and to an existing workbook is the same work.
 
 use std::collections::HashMap;
-use std::io::{BufReader, Read, Seek, Write};
+use std::io::{BufRead, BufReader, Read, Seek, Write};
 
 use quick_xml::escape::escape;
 use zip::write::SimpleFileOptions;
@@ -128,12 +128,21 @@ impl Parts {
         self.sheets.contains_key(&name.to_lowercase())
     }
 
-    /// The entry to write a sheet to. A sheet that is there keeps its place, so formulas that name it still work.
-    pub fn claim(&mut self, name: &str) -> String {
+    /// The XML of a sheet that was there.
+    pub fn read_sheet(&mut self, name: &str) -> Result<impl BufRead> {
+        let found = self.existing.as_mut().zip(self.sheets.get(&name.to_lowercase()));
+        let (archive, entry) = found.ok_or_else(|| damaged(format!("it has no sheet {name}")))?;
+        archive.by_name(entry).map(BufReader::new).map_err(damaged)
+    }
+
+    /// The entry to write a sheet to. A sheet that is there keeps its place, so formulas that name it still work. Its
+    /// links to pictures, comments and the like go unless it is `continued`.
+    pub fn claim(&mut self, name: &str, continued: bool) -> String {
         let entry = match self.sheets.get(&name.to_lowercase()).cloned() {
             Some(entry) => {
                 let (folder, file) = entry.rsplit_once('/').unwrap_or(("", &entry));
-                self.superseded.extend([format!("{folder}/_rels/{file}.rels"), CALCULATION_ORDER.to_owned()]);
+                self.superseded.push(CALCULATION_ORDER.to_owned());
+                self.superseded.extend((!continued).then(|| format!("{folder}/_rels/{file}.rels")));
                 entry
             }
             None => {

@@ -19,12 +19,13 @@ pub struct ExcelSource {
 }
 
 /// Where the table lies in its sheet.
-struct Placement {
-    description: Description,
+pub struct Placement {
+    pub description: Description,
     options: Options,
     range: CellRange,
-    first_row: u32,
-    columns: Range<u32>,
+    /// Counted from 0, and so also the number of rows above the data.
+    pub first_row: u32,
+    pub columns: Range<u32>,
     titles: u64,
 }
 
@@ -52,7 +53,7 @@ impl ExcelSource {
         })
     }
 
-    fn place(&mut self, selection: &Selection, depth: Depth, cancel: &Cancel) -> Result<Placement> {
+    pub fn place(&mut self, selection: &Selection, depth: Depth, cancel: &Cancel) -> Result<Placement> {
         let (sheet, mut options) = (selection.rows.name(), selection.options.clone());
         let range = CellRange::parse(options.text(&RANGE))?;
         let skip_stated = options.get(SKIP_ROWS.key).is_some();

@@ -5,28 +5,40 @@ use std::io::{self, BufWriter, Seek};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::Excel;
 use super::parts::Parts;
-use super::sheet::SheetWriter;
+use super::read::{ExcelSource, Placement};
+use super::sheet::{SheetWriter, Start};
 use super::styles::Styles;
+use super::workbook::Workbook;
+use super::{Excel, kept_rows};
 use crate::catalog::Table;
 use crate::connect::options::HEADER;
-use crate::connect::{Endpoint, Provider, Session, Target, Writer};
-use crate::data::{Cancel, Kind, Problem, Result};
+use crate::connect::{Depth, Endpoint, Options, Provider, Rows, Selection, Session, Source, Target, Writer};
+use crate::data::{Cancel, Kind, Problem, Result, names};
 use crate::stream::{Input, Output};
 
 /// Higher levels take several times as long for a file a tenth smaller.
 const COMPRESSION: i64 = 2;
+
+/// What has happened to a sheet in this session.
+enum Change {
+    Dropped,
+    Emptied,
+    Created(Table),
+    Written,
+}
 
 pub struct ExcelSession {
     zip: Option<ZipWriter<BufWriter<File>>>,
     output: Output,
     parts: Parts,
     styles: Styles,
-    header: bool,
-    dropped: Vec<String>,
-    /// Sheets made in this session, by name in lower case, and whether each has been filled.
-    created: HashMap<String, (Table, bool)>,
+    options: Options,
+    cancel: Cancel,
+    /// The workbook that is there, and a reader of it once one is needed.
+    existing: Option<(Input, Option<ExcelSource>)>,
+    /// By the sheet's name in lower case.
+    changes: HashMap<String, Change>,
 }
 
 fn unwritable(error: impl Into<io::Error>) -> Problem {
@@ -39,8 +51,8 @@ impl ExcelSession {
         if location.is_gzip_named() {
             return Err(Problem::usage("a workbook is compressed already").fix("Leave .gz off its name."));
         }
-        let mut parts =
-            if location.has_content() { Parts::of(&Input::open(location, cancel)?)? } else { Parts::empty() };
+        let input = location.has_content().then(|| Input::open(location, cancel)).transpose()?;
+        let mut parts = input.as_ref().map_or_else(|| Ok(Parts::empty()), Parts::of)?;
         let styles = Styles::add_to(&mut parts.styles)?;
         let output = Output::create(location)?;
         // A zip file is written with seeks, so one for a stream is built aside and sent when it is whole.
@@ -48,23 +60,45 @@ impl ExcelSession {
             .staged()
             .map_or_else(tempfile::tempfile, |staged| staged.as_file().try_clone())
             .map_err(unwritable)?;
-        let (zip, header) =
-            (Some(ZipWriter::new(BufWriter::with_capacity(256 << 10, file))), endpoint.options.flag(&HEADER));
-        Ok(Self { zip, output, parts, styles, header, dropped: Vec::new(), created: HashMap::new() })
+        let zip = Some(ZipWriter::new(BufWriter::with_capacity(256 << 10, file)));
+        let (options, cancel, existing) =
+            (endpoint.options.among(endpoint.info().read_options), cancel.clone(), input.map(|input| (input, None)));
+        Ok(Self { zip, output, parts, styles, options, cancel, existing, changes: HashMap::new() })
     }
 
-    fn created(&mut self, name: &str) -> Option<&mut (Table, bool)> {
-        self.created.get_mut(&name.to_lowercase())
+    /// Where the table lies in a sheet that was there.
+    fn place(&mut self, name: &str) -> Result<Option<Placement>> {
+        let Some((input, source)) = self.existing.as_mut().filter(|_| self.parts.had_sheet(name)) else {
+            return Ok(None);
+        };
+        let source = match source {
+            Some(source) => source,
+            None => source.insert(ExcelSource::new(Workbook::open(input)?)),
+        };
+        let Some(sheet) = source.tables()?.into_iter().find(|sheet| names::same(&sheet.name, name)) else {
+            return Err(
+                Problem::destination(format!("{name} is a chart, and holds no cells")).fix("Choose another name.")
+            );
+        };
+        source
+            .place(&Selection::new(Rows::Table(sheet.name), self.options.clone()), Depth::Head, &self.cancel)
+            .map(Some)
     }
 }
 
 impl Session for ExcelSession {
     fn describe(&mut self, name: &str) -> Result<Option<Table>> {
-        if let Some((table, _)) = self.created(name) {
-            return Ok(Some(table.clone()));
+        match self.changes.get(&name.to_lowercase()) {
+            Some(Change::Dropped) => Ok(None),
+            Some(Change::Created(table)) => Ok(Some(table.clone())),
+            Some(Change::Written) => {
+                Err(Problem::destination(format!("the sheet {name} has been written in this transaction already"))
+                    .fix("Commit between the two steps."))
+            }
+            Some(Change::Emptied) | None => {
+                Ok(self.place(name).map_err(|p| p.as_kind(Kind::Destination))?.map(|found| found.description.table))
+            }
         }
-        let is_there = self.parts.had_sheet(name) && !self.dropped.contains(&name.to_lowercase());
-        Ok(is_there.then(|| Table { name: name.to_owned(), ..Table::default() }))
     }
 
     fn create(&mut self, table: &Table) -> Result<()> {
@@ -74,24 +108,37 @@ impl Session for ExcelSession {
                 Problem::usage(format!("a sheet cannot be called {}", table.name)).fix(format!("Call it {allowed}."))
             );
         }
-        self.created.insert(table.name.to_lowercase(), (table.clone(), false));
+        self.changes.insert(table.name.to_lowercase(), Change::Created(table.clone()));
         Ok(())
     }
 
     fn drop_table(&mut self, name: &str) -> Result<()> {
-        self.dropped.push(name.to_lowercase());
+        self.changes.insert(name.to_lowercase(), Change::Dropped);
+        Ok(())
+    }
+
+    fn empty(&mut self, name: &str) -> Result<()> {
+        self.changes.insert(name.to_lowercase(), Change::Emptied);
         Ok(())
     }
 
     fn writer(&mut self, target: &Target) -> Result<Box<dyn Writer + '_>> {
-        let Some((_, filled @ false)) = self.created(&target.table) else {
-            return Err(Problem::destination("a sheet is written once, by the step that makes it"));
-        };
-        *filled = true;
+        let change = self.changes.insert(target.table.to_lowercase(), Change::Written);
+        let placement = if matches!(change, Some(Change::Created(_))) { None } else { self.place(&target.table)? };
         let zip = self.zip.as_mut().expect("nothing is written after staging");
         let options = SimpleFileOptions::default().compression_level(Some(COMPRESSION));
-        zip.start_file(self.parts.claim(&target.table), options).map_err(unwritable)?;
-        Ok(Box::new(SheetWriter::new(zip, &self.styles, self.parts.is_1904, &target.columns, self.header)?))
+        zip.start_file(self.parts.claim(&target.table, placement.is_some()), options).map_err(unwritable)?;
+        let (places, start) = match placement {
+            None => ((0..).zip(&target.columns).collect(), Start::Afresh { header: self.options.flag(&HEADER) }),
+            Some(Placement { description, first_row, columns, .. }) => {
+                let limit = if change.is_some() { first_row.into() } else { u64::MAX };
+                let mut kept = kept_rows::copy(self.parts.read_sheet(&target.table)?, limit, zip, &self.cancel)?;
+                kept.last_row = kept.last_row.max(first_row.into());
+                let places: HashMap<&str, u32> = description.table.column_names().zip(columns).collect();
+                (target.columns.iter().map(|name| (places[name.as_str()], name)).collect(), Start::After(kept))
+            }
+        };
+        Ok(Box::new(SheetWriter::new(zip, &self.styles, self.parts.is_1904, places, start)?))
     }
 
     fn stage(&mut self) -> Result<()> {
@@ -108,7 +155,7 @@ impl Session for ExcelSession {
 
     fn publish(self: Box<Self>) -> Result<()> {
         // Windows cannot rename over a file that is still open for reading.
-        drop(self.parts);
+        drop((self.parts, self.existing));
         self.output.publish()
     }
 }

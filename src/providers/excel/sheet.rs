@@ -6,6 +6,7 @@ use jiff::civil::{Date, Time, date};
 use unicode_width::UnicodeWidthStr;
 
 use super::cells::{EPOCH_1900, FIRST_TRUE_SERIAL, MILLISECONDS_PER_DAY};
+use super::kept_rows::KeptRows;
 use super::range::column_letters;
 use super::styles::Styles;
 use super::xml::{DECLARATION, MAIN};
@@ -17,27 +18,40 @@ const MOST_COLUMNS: usize = 16_384;
 const LONGEST_TEXT: usize = 32_767;
 const WIDTHS: std::ops::RangeInclusive<usize> = 8..=60;
 
+pub enum Start {
+    Afresh { header: bool },
+    After(KeptRows),
+}
+
 pub struct SheetWriter<'a> {
     out: &'a mut dyn Write,
     styles: &'a Styles,
     /// Day 0 and the first serial number that is a true date.
     calendar: (Date, i64),
-    names: Vec<String>,
-    /// `<c r="A` and so on.
-    cell_starts: Vec<String>,
+    /// In the order of the sheet's columns.
+    columns: Vec<SheetColumn>,
     header: bool,
-    /// Nothing until the sheet has begun, which waits for the first rows to give the widths.
-    rows: Option<u64>,
+    /// Nothing until a new sheet has begun, which waits for the first rows to give the widths.
+    kept: Option<KeptRows>,
     xml: Vec<u8>,
 }
 
+struct SheetColumn {
+    name: String,
+    /// Its position in the batches.
+    source: usize,
+    /// `<c r="A` and so on.
+    cell_start: String,
+}
+
 impl<'a> SheetWriter<'a> {
+    /// `names` are those of the batches' columns, each with the sheet's column that it goes to.
     pub fn new(
         out: &'a mut dyn Write,
         styles: &'a Styles,
         is_1904: bool,
-        names: &[String],
-        header: bool,
+        names: Vec<(u32, &String)>,
+        start: Start,
     ) -> Result<Self> {
         if names.len() > MOST_COLUMNS {
             return Err(
@@ -45,18 +59,36 @@ impl<'a> SheetWriter<'a> {
             );
         }
         let calendar = if is_1904 { (date(1904, 1, 1), 1) } else { (EPOCH_1900, FIRST_TRUE_SERIAL) };
-        let cell_starts = (0..names.len() as u32).map(|column| format!("<c r=\"{}", column_letters(column))).collect();
-        Ok(Self { out, styles, calendar, names: names.to_vec(), cell_starts, header, rows: None, xml: Vec::new() })
+        let mut placed: Vec<_> = names.into_iter().enumerate().collect();
+        placed.sort_by_key(|(_, (place, _))| *place);
+        let column = |(source, (place, name)): (usize, (u32, &String))| SheetColumn {
+            name: name.clone(),
+            source,
+            cell_start: format!("<c r=\"{}", column_letters(place)),
+        };
+        let (header, kept) = match start {
+            Start::Afresh { header } => (header, None),
+            Start::After(kept) => (false, Some(kept)),
+        };
+        Ok(Self {
+            out,
+            styles,
+            calendar,
+            columns: placed.into_iter().map(column).collect(),
+            header,
+            kept,
+            xml: Vec::new(),
+        })
     }
 
-    fn begin(&mut self, first: &Batch) -> Result<u64> {
+    fn begin(&mut self, first: &Batch) -> Result<KeptRows> {
         let mut head = format!("{DECLARATION}<worksheet xmlns=\"{MAIN}\">");
         if self.header {
             head += "<sheetViews><sheetView workbookViewId=\"0\">\
                      <pane ySplit=\"1\" topLeftCell=\"A2\" activePane=\"bottomLeft\" state=\"frozen\"/></sheetView></sheetViews>";
         }
         head += "<cols>";
-        for (column, name) in self.names.iter().enumerate() {
+        for (column, SheetColumn { name, .. }) in self.columns.iter().enumerate() {
             let widths = (0..first.rows()).map(|row| first.get(row, column).brief().width());
             let width = (widths.fold(name.width(), usize::max) + 3).clamp(*WIDTHS.start(), *WIDTHS.end());
             head += &format!("<col min=\"{0}\" max=\"{0}\" width=\"{width}\" customWidth=\"1\"/>", column + 1);
@@ -64,14 +96,18 @@ impl<'a> SheetWriter<'a> {
         self.xml = (head + "</cols><sheetData>").into_bytes();
         if self.header {
             self.xml.extend_from_slice(b"<row r=\"1\">");
-            for (start, name) in self.cell_starts.iter().zip(&self.names) {
-                put(&mut self.xml, &[start, "1\" s=\"", &self.styles.header]);
+            for SheetColumn { name, cell_start, .. } in &self.columns {
+                put(&mut self.xml, &[cell_start, "1\" s=\"", &self.styles.header]);
                 text(name, &mut self.xml);
             }
             self.xml.extend_from_slice(b"</row>");
         }
         self.flush()?;
-        Ok(*self.rows.insert(self.header.into()))
+        Ok(KeptRows {
+            last_row: self.header.into(),
+            tail: b"</sheetData></worksheet>".to_vec(),
+            namespace: String::new(),
+        })
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -165,12 +201,10 @@ fn text(text: &str, xml: &mut Vec<u8>) {
     put(xml, &[&text[done..], "</t></is></c>"]);
 }
 
-impl Writer for SheetWriter<'_> {
-    fn write(&mut self, batch: &Batch) -> Result<()> {
-        let written = self.rows.map_or_else(|| self.begin(batch), Ok)?;
+impl SheetWriter<'_> {
+    fn spell_rows(&mut self, batch: &Batch, kept: &KeptRows) -> Result<()> {
         self.xml.clear();
-        for row in 0..batch.rows() {
-            let number = written + row as u64 + 1;
+        for (row, number) in (0..batch.rows()).zip(kept.last_row + 1..) {
             if number > MOST_ROWS {
                 return Err(Problem::value("a sheet holds at most 1,048,576 rows")
                     .at(batch.position_of(row))
@@ -178,26 +212,32 @@ impl Writer for SheetWriter<'_> {
             }
             let mut buffer = itoa::Buffer::new();
             let number = buffer.format(number);
-            put(&mut self.xml, &["<row r=\"", number, "\">"]);
-            for column in 0..self.names.len() {
-                let value = batch.get(row, column);
+            put(&mut self.xml, &["<row r=\"", number, "\"", &kept.namespace, ">"]);
+            for at in 0..self.columns.len() {
+                let value = batch.get(row, self.columns[at].source);
                 if !value.is_null() {
-                    put(&mut self.xml, &[&self.cell_starts[column], number]);
+                    put(&mut self.xml, &[&self.columns[at].cell_start, number]);
                     self.cell(value)
-                        .map_err(|problem| problem.at(batch.position_of(row)).in_column(&self.names[column]))?;
+                        .map_err(|problem| problem.at(batch.position_of(row)).in_column(&self.columns[at].name))?;
                 }
             }
             put(&mut self.xml, &["</row>"]);
         }
-        self.rows = Some(written + batch.rows() as u64);
-        self.flush()
+        Ok(())
+    }
+}
+
+impl Writer for SheetWriter<'_> {
+    fn write(&mut self, batch: &Batch) -> Result<()> {
+        let mut kept = self.kept.take().map_or_else(|| self.begin(batch), Ok)?;
+        let written =
+            self.spell_rows(batch, &kept).and_then(|()| self.flush()).map(|()| kept.last_row += batch.rows() as u64);
+        self.kept = Some(kept);
+        written
     }
 
     fn finish(mut self: Box<Self>) -> Result<()> {
-        if self.rows.is_none() {
-            self.begin(&Batch::default())?;
-        }
-        self.xml = b"</sheetData></worksheet>".to_vec();
+        self.xml = self.kept.take().map_or_else(|| self.begin(&Batch::default()), Ok)?.tail;
         self.flush()
     }
 }

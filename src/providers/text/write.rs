@@ -74,17 +74,19 @@ impl TextSession {
         Ok(Options::from_iter([(LINE_END.key, format.line_end), (DECIMAL_MARK.key, mark)]).with(&format.options))
     }
 
-    fn start(&mut self, table: Table, options: &Options, output: Output) -> Result<&mut Open> {
-        let sink = if self.endpoint.location.is_gzip_named() {
-            Sink::Gzip(Box::new(GzEncoder::new(output, Compression::new(3))))
-        } else {
-            Sink::Plain(output)
-        };
+    fn start(&mut self, table: Table, options: &Options, output: Output, gzip: bool) -> Result<&mut Open> {
+        let sink =
+            if gzip { Sink::Gzip(Box::new(GzEncoder::new(output, Compression::new(3)))) } else { Sink::Plain(output) };
         Ok(self.open.insert(Open { table, spelling: Spelling::new(options)?, sink }))
     }
 
     fn start_afresh(&mut self, table: Table, options: &Options) -> Result<()> {
-        let open = self.start(table, options, Output::create(&self.endpoint.location)?)?;
+        let open = self.start(
+            table,
+            options,
+            Output::create(&self.endpoint.location)?,
+            self.endpoint.location.is_gzip_named(),
+        )?;
         let mut text = Vec::new();
         if open.spelling.charset.needs_byte_order_mark() {
             text.extend_from_slice("\u{feff}".as_bytes());
@@ -111,7 +113,7 @@ impl TextSession {
         let mut output = Output::create(&self.endpoint.location)?;
         output.keep_existing().map_err(unwritable)?;
         let options = self.continuing(&mut source, &format)?;
-        let open = self.start(format.description.table, &options, output)?;
+        let open = self.start(format.description.table, &options, output, source.input.is_gzip())?;
         open.put(if ends_line { b"" } else { open.spelling.line_end }).map(drop)
     }
 }

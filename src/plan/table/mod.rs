@@ -1,15 +1,16 @@
 //! One table's plan: the user's choices laid over the facts.
 
+mod check;
+mod words;
+
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::assess::{Verdict, assess};
-use super::{ColumnEdit, Existing, TableChoice};
+use super::{ColumnEdit, Existing, TableChoice, Verdict};
 use crate::catalog::{Index, Table};
-use crate::connect::options::HEADER;
-use crate::connect::{Endpoint, Mode, Role};
-use crate::data::{Conventions, DataType, Doubt, Inference, Problem, names, show};
-use crate::engine::{Guess, Survey, already_exists};
+use crate::connect::{Endpoint, Mode};
+use crate::data::{Conventions, Doubt, Inference, Problem, names};
+use crate::engine::{Guess, Survey};
 use crate::sql::ddl;
 use crate::transform::{ColumnMap, Feed, Route, pair_columns, table_for};
 
@@ -217,151 +218,10 @@ impl TablePlan {
         table
     }
 
-    fn assess_columns(&mut self) {
-        let mut columns = std::mem::take(&mut self.columns);
-        // Part of a composite key is not unique, so it is no key at all.
-        let source_key = &self.source().primary_key;
-        let is_lost = |name: &String| !columns.iter().any(|c| c.is_copied() && c.map.feed == Feed::Name(name.clone()));
-        if self.given_table().is_none()
-            && source_key.iter().any(is_lost)
-            && !self.choice.edits.iter().any(|e| e.key == Some(true))
-        {
-            columns.iter_mut().for_each(|column| column.map.key = false);
-            self.table.primary_key.clear();
-        }
-        for column in columns.iter_mut().filter(|column| column.is_copied()) {
-            let is_constant = matches!(column.map.feed, Feed::Constant(_));
-            let found = column.source.filter(|_| !is_constant).map(|at| &self.inferences[at]);
-            let chosen =
-                column.edit.is_some_and(|at| self.choice.edits[at].data_type.is_some()) || self.given_table().is_some();
-            let wants_reading = column
-                .map
-                .data_type
-                .is_some_and(|to| to != DataType::Any && (to.is_number() || to.has_date() || !chosen));
-            (column.verdict, column.example_change) = match (column.target, &column.map.feed) {
-                (_, Feed::Name(name)) if column.source.is_none() => {
-                    let problem = Problem::value(format!("the source has no column {name}"));
-                    (
-                        Verdict::Impossible(
-                            problem.fix("It was there when the copy was set up. Skip it, or go back to the source."),
-                        ),
-                        None,
-                    )
-                }
-                (None, _) => {
-                    let problem = Problem::value(format!("{} has no column for {}", self.table.name, column.map.to));
-                    (Verdict::Impossible(problem.fix("Skip it, or map it to one of the table's columns.")), None)
-                }
-                _ if column.inferred && wants_reading && found.is_some_and(|found| found.doubt.is_some()) => {
-                    (Verdict::Open, None)
-                }
-                (Some(at), _) => assess(&column.map, found, &self.table, at, self.survey.head.line_noun),
-            };
-        }
-        self.columns = columns;
-    }
-
-    fn check(&mut self, destination: &Endpoint) {
-        let mut blockers = std::mem::take(&mut self.blockers);
-        blockers.extend(destination.info().check_mode(self.choice.mode).err());
-        if let Some(most) = destination
-            .capabilities()
-            .most_rows
-            .filter(|most| self.survey.profile.rows + u64::from(destination.options.flag(&HEADER)) > *most)
-        {
-            let (noun, most) = (destination.info().table_noun, show::count(most));
-            blockers.push(
-                Problem::destination(format!("a {noun} holds at most {most} rows"))
-                    .fix("Go back and choose another destination, or fewer rows with a query."),
-            );
-        }
-        if self.existing.is_some() && self.choice.mode == Mode::Create {
-            blockers.push(already_exists(destination, &self.choice.into));
-        }
-        let allowed = destination.provider.table_name(&self.choice.into);
-        if destination.capabilities().many_tables && (allowed != self.choice.into || allowed.is_empty()) {
-            let noun = destination.info().table_noun;
-            blockers.push(
-                Problem::usage(format!("a {noun} cannot be called \"{}\"", self.choice.into))
-                    .fix(format!("Try {allowed}.")),
-            );
-        }
-        let mut names = HashSet::new();
-        for column in &self.columns {
-            let required =
-                || column.target.map(|at| &self.table.columns[at]).is_some_and(|to| to.not_null && !to.has_default);
-            match &column.verdict {
-                Verdict::Impossible(problem) if problem.position.is_none() => blockers.push(problem.clone()),
-                Verdict::Unfed if required() && self.choice.mode != Mode::Upsert => blockers.push(
-                    Problem::value(format!("nothing fills {}, which does not allow NULL", column.map.to))
-                        .fix("Map a column or a constant to it."),
-                ),
-                _ if column.is_copied() && !names.insert(column.map.to.to_lowercase()) => {
-                    blockers.push(
-                        Problem::value(format!("two columns go to {}", column.map.to)).fix("Rename or skip one."),
-                    );
-                }
-                _ => {}
-            }
-        }
-        if self.maps().next().is_none() {
-            blockers.push(Problem::value(if self.source().columns.is_empty() {
-                "the source is empty"
-            } else {
-                "every column is skipped"
-            }));
-        } else if self.choice.mode == Mode::Upsert && !self.maps().any(|map| map.key) {
-            blockers.push(
-                Problem::usage("an upsert needs a key to match rows by").fix("Mark one or more columns as the key."),
-            );
-        }
-        let label = destination.table_label(Role::Destination, &self.choice.into);
-        self.blockers = blockers.into_iter().map(|problem| problem.about(&label)).collect();
-    }
-
     /// The first column that needs the user's answer.
     pub fn open_question(&self) -> Option<(usize, &Doubt)> {
         let (at, column) = self.columns.iter().enumerate().find(|(_, column)| column.verdict == Verdict::Open)?;
         Some((at, self.inferences[column.source?].doubt.as_ref()?))
-    }
-
-    /// What a user who sees no screens should be told.
-    pub fn notes(&self) -> Vec<String> {
-        let mut notes = self.survey.description.notes.clone();
-        for column in self.columns.iter().filter(|column| column.is_copied()) {
-            let found = column.source.map(|at| &self.inferences[at]);
-            let stays_text = column.inferred && column.map.data_type == Some(DataType::TEXT);
-            notes.extend(found.filter(|_| stays_text).and_then(|found| found.doubt_note(&column.map.to)));
-            if let (Verdict::Lossy(loss), true) =
-                (&column.verdict, column.inferred && column.map.data_type != Some(DataType::Float))
-            {
-                notes.push(format!("Column {}: {loss}", column.map.to));
-            }
-        }
-        notes
-    }
-
-    /// Says what the source's tables have that their new copies will not.
-    pub fn uncarried<'a>(plans: impl Iterator<Item = &'a Self>, destination: &Endpoint) -> Option<String> {
-        let created = plans.filter(|plan| plan.kept_table().is_none() && destination.provider.dialect().is_some());
-        let kinds: std::collections::BTreeSet<&str> =
-            created.flat_map(|plan| plan.source().uncarried.iter().copied()).collect();
-        (!kinds.is_empty()).then(|| format!("The source's {} are not copied.", show::list(kinds, "and")))
-    }
-
-    /// What the copy destroys or overwrites at the destination.
-    pub fn loss(&self, destination: &Endpoint) -> Option<String> {
-        let existing =
-            self.existing.as_ref().filter(|existing| existing.rows != Some(0) || self.choice.mode == Mode::Replace)?;
-        let place = destination.table_label(Role::Destination, &self.choice.into);
-        let rows = existing.rows.map_or("content".to_owned(), |rows| show::counted(rows, "row"));
-        let with = show::list(std::iter::once(&format!("its {rows}")).chain(&existing.table.dependents), "and");
-        match self.choice.mode {
-            Mode::Replace => Some(format!("{place} is replaced, and loses {with}.")),
-            Mode::Truncate => Some(format!("{place} is emptied of its {rows}.")),
-            Mode::Upsert => Some(format!("In {place}, any of its {rows} whose key matches is overwritten.")),
-            Mode::Create | Mode::Append => None,
-        }
     }
 
     /// The CREATE TABLE that will run, for a new table in a database.
@@ -377,20 +237,5 @@ impl TablePlan {
             .filter(|column| column.inferred && column.is_copied())
             .filter_map(|column| column.source);
         Guess { columns: relied_on.map(|at| (at, self.inferences[at].clone())).collect(), stated: self.stated }
-    }
-
-    /// A column's type as the destination will name it.
-    pub fn type_label(&self, column: &ColumnPlan, destination: &Endpoint) -> String {
-        let declared = self.given_table().zip(column.target).and_then(|(table, at)| table.columns[at].native.clone());
-        match (
-            declared.or(column.map.native.clone()),
-            column.map.data_type.unwrap_or_default(),
-            destination.provider.dialect(),
-        ) {
-            (Some(native), ..) if !native.is_empty() => native,
-            (_, DataType::Any, _) => "as it is".to_owned(),
-            (_, portable, Some(dialect)) => dialect.native_type(portable),
-            (_, portable, None) => portable.to_string(),
-        }
     }
 }

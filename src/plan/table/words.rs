@@ -1,0 +1,63 @@
+//! A plan in words.
+
+use std::collections::BTreeSet;
+
+use super::{ColumnPlan, TablePlan};
+use crate::connect::{Endpoint, Mode, Role};
+use crate::data::{DataType, show};
+use crate::plan::Verdict;
+
+impl TablePlan {
+    /// What a user who sees no screens should be told.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = self.survey.description.notes.clone();
+        for column in self.columns.iter().filter(|column| column.is_copied()) {
+            let found = column.source.map(|at| &self.inferences[at]);
+            let stays_text = column.inferred && column.map.data_type == Some(DataType::TEXT);
+            notes.extend(found.filter(|_| stays_text).and_then(|found| found.doubt_note(&column.map.to)));
+            if let (Verdict::Lossy(loss), true) =
+                (&column.verdict, column.inferred && column.map.data_type != Some(DataType::Float))
+            {
+                notes.push(format!("Column {}: {loss}", column.map.to));
+            }
+        }
+        notes
+    }
+
+    /// Says what the source's tables have that their new copies will not.
+    pub fn uncarried<'a>(plans: impl Iterator<Item = &'a Self>, destination: &Endpoint) -> Option<String> {
+        let created = plans.filter(|plan| plan.kept_table().is_none() && destination.provider.dialect().is_some());
+        let kinds: BTreeSet<&str> = created.flat_map(|plan| plan.source().uncarried.iter().copied()).collect();
+        (!kinds.is_empty()).then(|| format!("The source's {} are not copied.", show::list(kinds, "and")))
+    }
+
+    /// What the copy destroys or overwrites at the destination.
+    pub fn loss(&self, destination: &Endpoint) -> Option<String> {
+        let existing =
+            self.existing.as_ref().filter(|existing| existing.rows != Some(0) || self.choice.mode == Mode::Replace)?;
+        let place = destination.table_label(Role::Destination, &self.choice.into);
+        let rows = existing.rows.map_or("content".to_owned(), |rows| show::counted(rows, "row"));
+        let with = show::list(std::iter::once(&format!("its {rows}")).chain(&existing.table.dependents), "and");
+        match self.choice.mode {
+            Mode::Replace => Some(format!("{place} is replaced, and loses {with}.")),
+            Mode::Truncate => Some(format!("{place} is emptied of its {rows}.")),
+            Mode::Upsert => Some(format!("In {place}, any of its {rows} whose key matches is overwritten.")),
+            Mode::Create | Mode::Append => None,
+        }
+    }
+
+    /// A column's type as the destination will name it.
+    pub fn type_label(&self, column: &ColumnPlan, destination: &Endpoint) -> String {
+        let declared = self.given_table().zip(column.target).and_then(|(table, at)| table.columns[at].native.clone());
+        match (
+            declared.or(column.map.native.clone()),
+            column.map.data_type.unwrap_or_default(),
+            destination.provider.dialect(),
+        ) {
+            (Some(native), ..) if !native.is_empty() => native,
+            (_, DataType::Any, _) => "as it is".to_owned(),
+            (_, portable, Some(dialect)) => dialect.native_type(portable),
+            (_, portable, None) => portable.to_string(),
+        }
+    }
+}

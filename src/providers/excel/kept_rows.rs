@@ -1,0 +1,68 @@
+//! Copies the part of an existing sheet that stays, so that new rows can follow it.
+
+use std::io::{BufRead, Write};
+
+use quick_xml::events::{BytesStart, Event};
+
+use super::xml::{MAIN, damaged};
+use crate::data::{Cancel, Kind, Problem, Result};
+
+/// A sheet that has been written up to the end of its rows.
+pub struct KeptRows {
+    pub last_row: u64,
+    /// Everything from the end of the rows on: filters, merged cells, page setup.
+    pub tail: Vec<u8>,
+    /// What a new row has to declare, in a sheet whose elements have a prefix.
+    pub namespace: String,
+}
+
+/// Keeps the rows up to `limit`, without the empty ones at the end, which hold only formatting.
+pub fn copy(sheet: impl BufRead, limit: u64, out: &mut dyn Write, cancel: &Cancel) -> Result<KeptRows> {
+    let (mut reader, mut held) = (quick_xml::Reader::from_reader(sheet), quick_xml::Writer::new(Vec::new()));
+    reader.config_mut().expand_empty_elements = true;
+    let (mut kept, mut buffer) = (KeptRows { last_row: 0, tail: Vec::new(), namespace: String::new() }, Vec::new());
+    let (mut row, mut has_content, mut in_rows) = (0, false, true);
+    loop {
+        buffer.clear();
+        let event = reader.read_event_into(&mut buffer).map_err(damaged)?;
+        let mut passes_on = false;
+        match &event {
+            Event::Eof if in_rows => return Err(damaged("a sheet has no end")),
+            Event::Eof => return Ok(KeptRows { tail: held.into_inner(), ..kept }),
+            // The stated area would be wrong, and a sheet may do without.
+            Event::Start(start) if start.local_name().as_ref() == "dimension" => continue,
+            Event::End(end) if end.local_name().as_ref() == "dimension" => continue,
+            Event::Start(start) if in_rows => match start.local_name().as_ref() {
+                "sheetData" => {
+                    kept.namespace = start.name().prefix().map(|_| format!(" xmlns=\"{MAIN}\"")).unwrap_or_default();
+                    passes_on = true;
+                }
+                "row" => (row, has_content) = (number_of(start).unwrap_or(row + 1), false),
+                "v" | "is" | "f" => has_content = true,
+                _ => {}
+            },
+            Event::End(end) if in_rows && end.local_name().as_ref() == "sheetData" => {
+                held.get_mut().clear();
+                in_rows = false;
+            }
+            Event::End(end) if in_rows && end.local_name().as_ref() == "row" => {
+                cancel.check()?;
+                if row > limit {
+                    held.get_mut().clear();
+                } else if has_content {
+                    (kept.last_row, passes_on) = (row, true);
+                }
+            }
+            _ => {}
+        }
+        held.write_event(event).map_err(damaged)?;
+        if passes_on {
+            out.write_all(held.get_ref()).map_err(|error| Problem::io(Kind::Destination, &error))?;
+            held.get_mut().clear();
+        }
+    }
+}
+
+fn number_of(row: &BytesStart) -> Option<u64> {
+    row.try_get_attribute("r").ok()??.value.parse().ok()
+}
