@@ -9,6 +9,7 @@ mod facts;
 mod glance;
 mod reopen;
 mod request;
+mod revise;
 mod table;
 mod unattended;
 

@@ -81,3 +81,12 @@ fn every_template_is_saved_as_it_was_and_a_step_that_is_not_shown_survives_a_cha
     assert_eq!(folder.out("tables report.xlsx"), "By region\nAll sales\n");
     assert_eq!(folder.out("copy report.xlsx - --table 'By region'"), "area,orders,total\nWest,1,112.00\n");
 }
+
+#[test]
+fn a_renamed_column_is_renamed_in_the_tables_sql_and_its_indexes() {
+    let folder = shop();
+    folder.run("copy shop.db copy.db --table bills --save p.toml").succeeds();
+    Screen::edit(&folder, "p.toml").press("<Down>e<Clear>client<Enter*4>");
+    folder.run("run p.toml").succeeds();
+    assert_eq!(folder.query("copy.db", "SELECT name FROM pragma_index_info('bills_customer')"), ["'client'"]);
+}
