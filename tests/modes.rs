@@ -184,3 +184,13 @@ fn numbers_are_appended_with_the_files_own_decimal_mark() {
     folder.run("copy t.db old.csv --mode append").succeeds();
     assert_eq!(folder.read("old.csv"), "a;b\nx;1,5\nz;1,250\n");
 }
+
+#[test]
+fn truncating_a_text_file_keeps_all_that_stands_above_its_rows() {
+    let folder = Folder::with("old.csv", "\u{feff}sep=;\r\nStock\r\n\r\na;;a;b\r\n1;2;3;1,125\r\n");
+    folder.execute("t.db", "CREATE TABLE t (a INTEGER, b REAL); INSERT INTO t VALUES (9, 1.125)");
+    folder.run("copy t.db old.csv --mode truncate").succeeds();
+    assert_eq!(folder.read("old.csv"), "\u{feff}sep=;\r\nStock\r\n\r\na;;a;b\r\n9;;;1,125\r\n");
+    folder.write("blank.csv", "\n");
+    folder.run("copy t.db blank.csv --mode append").exits(1).says(&["mode replace"]);
+}

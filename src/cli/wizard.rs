@@ -22,6 +22,9 @@ pub fn start(launch: Launch, plain: bool, context: &Context) -> Result<Exit> {
         .map_err(|error| Problem::io(Kind::Usage, &error).about("the terminal"))?;
     let saved = wizard.saved.as_deref().map(|path| path.strip_prefix(&context.here).unwrap_or(path));
     saved.iter().for_each(|path| output::say(&format!("Saved {0}. Run it with: rowferry run {0}", path.display())));
+    if wizard.running.as_ref().is_some_and(|running| running.is_unsaved) && saved.is_none() {
+        output::say("The changes to the package were not saved.");
+    }
     Ok(match wizard.running.and_then(|running| running.report) {
         Some(report) => output::report(&report, &[], false),
         None if saved.is_some() => Exit::Done,

@@ -11,7 +11,7 @@ use crate::data::{Kind, Problem};
 pub struct PackageFile {
     pub path: PathBuf,
     pub package: Package,
-    text: String,
+    pub text: String,
 }
 
 impl PackageFile {

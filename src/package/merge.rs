@@ -1,7 +1,7 @@
 //! Applies the difference between two renderings of a package to the user's own document, so that its comments, its
 //! layout and whatever did not change stay as they are.
 
-use toml_edit::{Array, ArrayOfTables, InlineTable, Item, TableLike, Value};
+use toml_edit::{ArrayOfTables, InlineTable, Item, TableLike, Value};
 
 pub fn merge(document: &mut dyn TableLike, old: &dyn TableLike, new: &dyn TableLike) {
     for (key, _) in old.iter().filter(|(key, _)| !new.contains_key(key)) {
@@ -61,47 +61,71 @@ fn elements(item: &Item) -> Option<Vec<Item>> {
 }
 
 /// `own` and `old` are the same list, as the user wrote it and as it is rendered.
-fn merge_list(item: &mut Item, own: Vec<Item>, old: &[Item], new: Vec<Item>) {
-    let mut own: Vec<Option<Item>> = own.into_iter().map(Some).collect();
+fn merge_list(item: &mut Item, mut own: Vec<Item>, old: &[Item], new: Vec<Item>) {
+    // A comment at the end of a line is stored with whatever comes next. It is taken off, to stay with its own line.
+    let (last_comment, closing) = split_first_line(item.as_array().and_then(|array| array.trailing().as_str()));
+    let mut comments: Vec<String> = own.iter_mut().map(take_comment_before).chain([last_comment]).collect();
+    let opening_comment = comments.remove(0);
+    let mut own: Vec<Option<(Item, String)>> = own.into_iter().zip(comments).map(Some).collect();
     let mut merged = Vec::new();
     for wanted in new {
         let known_by = |key: &str| {
             let agrees = |at: &usize| old[*at].get(key).zip(wanted.get(key)).is_some_and(|(a, b)| same(a, b));
             (0..old.len().min(own.len())).filter(|at| own[*at].is_some()).find(agrees)
         };
-        let found = ["name", "from", "to"]
-            .into_iter()
-            .take(if wanted.get("task").is_some() { 1 } else { 3 })
-            .find_map(known_by);
-        merged.push(match found.and_then(|at| Some((own[at].take()?, &old[at]))) {
-            Some((mut kept, before)) => {
+        let keys: &[&str] = if wanted.get("task").is_some() { &["name"] } else { &["from", "to"] };
+        merged.push(match keys.iter().find_map(|key| known_by(key)).and_then(|at| Some((own[at].take()?, &old[at]))) {
+            Some(((mut kept, comment), before)) => {
                 merge_item(&mut kept, before, &wanted);
-                kept
+                (kept, comment)
             }
-            None => wanted,
+            None => (wanted, String::new()),
         });
     }
     let Some(array) = item.as_array_mut() else {
-        *item = Item::ArrayOfTables(ArrayOfTables::from_iter(
-            merged.into_iter().filter_map(|table| table.into_table().ok()),
-        ));
+        *item = Item::ArrayOfTables(
+            merged.into_iter().filter_map(|(table, _)| table.into_table().ok()).collect::<ArrayOfTables>(),
+        );
         return;
     };
-    keep_comments_of_removed(array, own.into_iter().flatten());
     array.clear();
-    merged.into_iter().filter_map(|table| table.into_value().ok()).for_each(|value| array.push_formatted(value));
+    let mut pending = opening_comment;
+    for (mut value, comment) in
+        merged.into_iter().filter_map(|(item, comment)| Some((item.into_value().ok()?, comment)))
+    {
+        let prefix = ending_line(std::mem::replace(&mut pending, comment), prefix_of(&value).unwrap_or(" "));
+        value.decor_mut().set_prefix(prefix);
+        array.push_formatted(value);
+    }
+    // The comments of removed elements are still the user's words, and go to the end.
+    let removed = own
+        .into_iter()
+        .flatten()
+        .flat_map(|(item, comment)| [item.as_value().and_then(prefix_of).unwrap_or_default().to_owned(), comment]);
+    pending.extend(removed.filter(|text| text.contains('#')).map(|text| format!("\n  {}", text.trim())));
+    array.set_trailing(ending_line(pending, &closing));
 }
 
-/// A comment at the end of one line is stored with the element of the next, and must not go with it.
-fn keep_comments_of_removed(array: &mut Array, removed: impl Iterator<Item = Item>) {
-    let comment =
-        |value: Value| Some(value.decor().prefix()?.as_str()?.trim_end().to_owned()).filter(|text| text.contains('#'));
-    let comments: String = removed
-        .filter_map(|item| comment(item.into_value().ok()?))
-        .map(|text| format!("\n  {}", text.trim_start()))
-        .collect();
-    if !comments.is_empty() {
-        let trailing = array.trailing().as_str().unwrap_or_default().trim_end().to_owned();
-        array.set_trailing(format!("{trailing}{comments}\n"));
-    }
+fn prefix_of(value: &Value) -> Option<&str> {
+    value.decor().prefix()?.as_str()
+}
+
+/// The comment on the first line of some space between values, and the rest of that space.
+fn split_first_line(space: Option<&str>) -> (String, String) {
+    let space = space.unwrap_or_default();
+    let (comment, rest) = space.split_at(space.find('\n').filter(|end| space[..*end].contains('#')).unwrap_or(0));
+    (comment.to_owned(), rest.to_owned())
+}
+
+fn take_comment_before(item: &mut Item) -> String {
+    let Some(value) = item.as_value_mut() else { return String::new() };
+    let (comment, rest) = split_first_line(prefix_of(value));
+    value.decor_mut().set_prefix(rest);
+    comment
+}
+
+/// A comment and the space after it, which has to start a new line.
+fn ending_line(comment: String, space: &str) -> String {
+    let line_break = if comment.is_empty() || space.contains('\n') { "" } else { "\n" };
+    comment + line_break + space
 }

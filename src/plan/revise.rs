@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::build::{DESTINATION, SOURCE};
 use super::{Job, Reopened, TablePlan};
 use crate::connect::Options;
-use crate::data::names;
+use crate::data::OwnedValue;
 use crate::package::{
     After, Connection, CopyTask, IfExists, Package, PackageFile, SqlTask, Step, TableRole, Task, Transaction,
     expand_defaults,
@@ -41,7 +41,13 @@ impl Reopened {
         for ((name, new), (before, now)) in self.connections.iter().zip(&built.connections).zip(ends) {
             let is_shared = self.connections[0] == self.connections[1] && new.name == DESTINATION;
             for old in package.connections.iter_mut().filter(|old| old.name == *name && !is_shared) {
-                let url = if before.location == now.location { &old.url } else { &new.url };
+                let mut url = if before.location == now.location { &old.url } else { &new.url };
+                // A path that is a variable stays one, with a new value.
+                let is_url =
+                    |(name, _): &&mut (String, OwnedValue)| old.url == format!("${{{name}}}") && *url != old.url;
+                if let Some((_, value)) = package.variables.iter_mut().find(is_url) {
+                    (*value, url) = (OwnedValue::Text(expand_defaults(&new.url, original)), &old.url);
+                }
                 *old = Connection {
                     name: name.clone(),
                     url: url.clone(),
@@ -118,7 +124,7 @@ impl Reopened {
         };
         let old = &mut steps[at];
         match (&mut task, &old.task) {
-            (Task::Copy(new), Task::Copy(before)) => self.keep_spelling(new, before),
+            (Task::Copy(new), Task::Copy(before)) => self.keep_spelling(new, before, &built.name),
             (Task::Sql(new), Task::Sql(before)) => {
                 new.parameters.clone_from(&before.parameters);
                 if let (Some((table, role)), Some((spelled, _))) = (&mut new.table, &before.table) {
@@ -158,7 +164,7 @@ impl Reopened {
         new.iter().map(kept).collect()
     }
 
-    fn keep_spelling(&self, new: &mut CopyTask, old: &CopyTask) {
+    fn keep_spelling(&self, new: &mut CopyTask, old: &CopyTask, step: &str) {
         new.from.options = self.options(&old.from.options, &new.from.options);
         if new.from.query.as_ref().is_some_and(|query| query.contains('?')) {
             new.from.parameters.clone_from(&old.from.parameters);
@@ -166,7 +172,12 @@ impl Reopened {
         for (new, old) in [(&mut new.from.table, &old.from.table), (&mut new.to.table, &old.to.table)] {
             new.iter_mut().zip(old).for_each(|(new, old)| self.keep_reference(new, old));
         }
-        let is_positional = |name: &String, at: &usize| *name == names::positional(at - 1);
+        // The choices that the step was opened with have the name that each of its positions stood for.
+        let opened = self.choices.iter().filter(|choice| choice.steps.as_ref().is_some_and(|steps| steps.load == step));
+        let named: Vec<_> = old.columns.iter().zip(opened.flat_map(|choice| &choice.edits)).collect();
+        let is_positional = |name: &String, at: &usize| {
+            named.iter().any(|(map, edit)| map.feed == Feed::Position(*at) && edit.source.as_ref() == Some(name))
+        };
         let position = |map: &ColumnMap| {
             let same_feed = |before: &ColumnMap| {
                 before.feed == map.feed

@@ -64,7 +64,11 @@ fn say(text: &str) {
 
 fn say_lines(lines: &[Line]) {
     for (tone, words) in lines {
-        let indent = if *tone == Tone::Heading { "" } else { "  " };
+        let indent = match tone {
+            Tone::Heading => "",
+            Tone::Danger => "✗ ",
+            _ => "  ",
+        };
         words.join(" ").split('\n').for_each(|line| say(format!("{indent}{line}").trim_end()));
     }
 }

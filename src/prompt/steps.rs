@@ -48,7 +48,10 @@ pub fn ask(wizard: &Wizard) -> Asked {
             let mut finishes =
                 [(Finish::Run, "Run now"), (Finish::Save, "Save as a package"), (Finish::SaveAndRun, "Save and run")];
             finishes.sort_by_key(|(finish, _)| *finish != wizard.default_finish());
-            menu(question, finishes.map(|(finish, label)| (label.to_owned(), vec![Message::Finish(finish)])).to_vec())
+            menu(
+                "Go ahead?",
+                finishes.map(|(finish, label)| (label.to_owned(), vec![Message::Finish(finish)])).to_vec(),
+            )
         }
         _ => match wizard.mending_step() {
             None => Ok(vec![Message::Next]),

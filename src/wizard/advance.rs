@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use super::{Dialog, Effect, Finish, FormId, Lane, Place, Question, Request, Step, Wizard};
 use crate::connect::{Depth, Mode};
 use crate::data::{Kind, Problem};
-use crate::plan::Verdict;
 use crate::stream::Location;
 
 /// Why the wizard does not move on.
@@ -17,7 +16,11 @@ pub(super) enum Hold {
 
 impl Wizard {
     pub(super) fn next(&mut self) {
-        self.refusal = None;
+        // The file may have been mended meanwhile, so Enter after such an error reads it again.
+        if self.refusal.take().is_some() && self.table().is_some_and(|table| table.fault().is_some()) {
+            self.tables[self.current].forget_source();
+            self.effects.push(Effect::Refresh);
+        }
         match self.dialog.clone() {
             Some(Dialog::Form(form)) => self.submit(form),
             Some(Dialog::Question(_)) => self.pick(0),
@@ -59,7 +62,7 @@ impl Wizard {
             Step::Columns => self.require_plans(false)?,
             Step::Review => {
                 self.require_plans(true).inspect_err(|hold| {
-                    if !matches!(hold, Hold::Wait) {
+                    if !matches!(hold, Hold::Wait) && self.step == Step::Review {
                         self.step = Step::Columns;
                     }
                 })?;
@@ -110,8 +113,20 @@ impl Wizard {
             None if is_empty => Problem::source(format!("there is nothing to copy in {}", table.name())),
             None => return Ok(()),
         };
-        self.focus(at);
+        self.show_fault(at);
         Err(Hold::Refuse(problem))
+    }
+
+    /// Goes to a table that has a problem, and for a file that cannot be read to its format.
+    fn show_fault(&mut self, at: usize) {
+        if self.tables[at].fault().is_some()
+            && !self.uses_query
+            && self.steps().contains(&Step::Format)
+            && self.listed().len() == 1
+        {
+            self.step = Step::Format;
+        }
+        self.focus(at);
     }
 
     fn require_tables(&mut self) -> Result<(), Hold> {
@@ -137,7 +152,7 @@ impl Wizard {
     fn require_plans(&mut self, settled: bool) -> Result<(), Hold> {
         let chosen: Vec<usize> = self.chosen().collect();
         if let Some((at, problem)) = chosen.iter().find_map(|at| Some((*at, self.tables[*at].problem()?.clone()))) {
-            self.focus(at);
+            self.show_fault(at);
             return Err(Hold::Refuse(problem));
         }
         if chosen.iter().any(|at| self.tables[*at].plan.is_none()) {
@@ -149,17 +164,13 @@ impl Wizard {
         for at in chosen {
             let table = &self.tables[at];
             let Some(plan) = &table.plan else { continue };
-            let impossible = plan.columns.iter().enumerate().find_map(|(at, column)| match &column.verdict {
-                Verdict::Impossible(problem) => Some((at, problem.clone())),
-                _ => None,
-            });
-            let (column, hold) = match (impossible, plan.blockers.first(), plan.open_question()) {
+            let (column, hold) = match (plan.first_impossible(), plan.blockers.first(), plan.open_question()) {
                 (None, Some(blocker), _) => (self.column, Hold::Refuse(blocker.clone())),
                 // A later row may answer the question, or give the evidence that a value lacked.
                 (Some(_), ..) | (.., Some(_)) if table.looked != Some(Depth::Whole) && !table.is_settled() => {
                     return Err(Hold::Wait);
                 }
-                (Some((column, problem)), ..) => (column, Hold::Refuse(problem)),
+                (Some((column, problem)), ..) => (column, Hold::Refuse(problem.clone())),
                 (.., Some((column, doubt))) => (column, Hold::Ask(Question::doubt(plan, column, doubt))),
                 _ if settled && !table.is_settled() => return Err(Hold::Wait),
                 _ => continue,

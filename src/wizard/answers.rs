@@ -2,6 +2,7 @@
 
 use super::{Answer, Dialog, Finish, FormId, Lane, Place, Question, Step, Wizard};
 use crate::catalog::TableEntry;
+use crate::connect::options::FORMAT;
 use crate::connect::{Depth, Endpoint, Rows};
 use crate::data::Problem;
 use crate::plan::Reopened;
@@ -118,6 +119,7 @@ impl Wizard {
             self.set_locator(place, locator);
             let browser = self.browser_mut(place);
             (browser.provider, browser.options) = (Some(endpoint.provider), endpoint.options.clone());
+            browser.provider_was_detected = endpoint.options.get(FORMAT.key).is_none();
         }
         let query = package
             .choices

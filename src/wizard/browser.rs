@@ -35,6 +35,8 @@ pub struct Browser {
     pub(super) listing: Option<(PathBuf, Vec<Entry>)>,
     /// The locator has been opened, and has not changed since.
     pub(super) opened: bool,
+    /// The provider is that of a package's file, and does not hold for another.
+    pub(super) provider_was_detected: bool,
 }
 
 impl Browser {
@@ -195,6 +197,9 @@ impl Wizard {
 
     pub(super) fn set_locator(&mut self, place: Place, locator: String) {
         let browser = self.browser_mut(place);
+        if browser.locator != locator && std::mem::take(&mut browser.provider_was_detected) {
+            browser.provider = None;
+        }
         (browser.locator, browser.opened) = (locator, false);
         self.match_entries(place);
     }

@@ -114,6 +114,15 @@ impl Wizard {
             Verdict::Impossible(problem) => Some((Tone::Danger, format!("Impossible: {problem}"))),
             Verdict::Open => Some((Tone::Warning, "Its values can be read in two ways. Enter asks which.".to_owned())),
             Verdict::Skipped => Some((Tone::Plain, "Skipped: it is not copied.".to_owned())),
+            Verdict::Unfed
+                if column.target.map(|at| &plan.table.columns[at]).is_some_and(|to| to.not_null && !to.has_default) =>
+            {
+                Some((
+                    Tone::Warning,
+                    "Nothing fills it and it needs a value, so no new row can be added. It can take a constant."
+                        .to_owned(),
+                ))
+            }
             Verdict::Unfed => {
                 Some((Tone::Plain, "Nothing fills it, so new rows get its default. It can take a constant.".to_owned()))
             }
@@ -160,6 +169,12 @@ impl Wizard {
                 .chain(report.copies().flat_map(|step| &step.notes))
                 .map(|text| (Tone::Plain, text.clone())),
         );
+        if self.running.as_ref().is_some_and(|running| running.is_unsaved) {
+            lines.push((
+                Tone::Warning,
+                "Your changes to the package are not saved. Esc goes back to Review, which saves.".to_owned(),
+            ));
+        }
         lines.into_iter().map(|(tone, text)| (tone, vec![text])).collect()
     }
 

@@ -88,10 +88,19 @@ pub enum Request {
     Save {
         path: PathBuf,
         text: String,
-        overwrite: bool,
+        replaces: Replaces,
     },
     /// With the folder that its paths start from.
     Run(Box<Package>, PathBuf),
+}
+
+/// What a file that is being saved may take the place of.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Replaces {
+    Nothing,
+    Anything,
+    /// A file that still has one of these texts, and so was not changed by someone else.
+    OneOf(Vec<String>),
 }
 
 #[derive(Clone, Debug)]

@@ -21,7 +21,7 @@ pub use browser::{Browser, Entry, Place};
 pub use describe::ColumnRow;
 pub use dialog::{Dialog, Question};
 pub use forms::{Field, FormId};
-pub use message::{Answer, Effect, Finish, Lane, Message, Request};
+pub use message::{Answer, Effect, Finish, Lane, Message, Replaces, Request};
 pub use review::{Line, Tone};
 pub use running::Running;
 pub use tables::TableState;
@@ -116,6 +116,8 @@ pub struct Wizard {
     drafts: HashMap<(FormId, String), (String, Problem)>,
     finish: Option<Finish>,
     path_field: String,
+    /// What has been saved over the package that is being edited.
+    saved_texts: Vec<String>,
     /// Presses of Enter that wait for an answer.
     pending: usize,
     asked: requests::Asked,
@@ -152,6 +154,7 @@ impl Wizard {
             drafts: HashMap::new(),
             finish: None,
             path_field: String::new(),
+            saved_texts: Vec::new(),
             asked: requests::Asked::default(),
             effects: Vec::new(),
         };

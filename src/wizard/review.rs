@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Wizard;
 use crate::connect::{Mode, Role};
-use crate::data::{Keyword, show};
+use crate::data::{Keyword, Problem, show};
 use crate::package::{CopyTask, IfExists, Package, SqlTask, TableRole, Task, Transaction};
 use crate::plan::{TablePlan, Verdict};
 
@@ -48,6 +48,10 @@ impl Wizard {
                 lines.extend([line(Tone::Heading, title)].into_iter().chain(body).chain([line(Tone::Plain, "")]));
             }
         };
+        section(
+            "Found meanwhile; Enter goes to where it can be mended",
+            self.obstacles().map(|problem| line(Tone::Danger, problem.to_string())).collect(),
+        );
         section("Will be destroyed", self.losses().into_iter().map(|loss| line(Tone::Danger, loss)).collect());
         section("Worth knowing", self.notes().into_iter().map(|note| line(Tone::Warning, note)).collect());
         let commands = match &self.reopened {
@@ -59,6 +63,15 @@ impl Wizard {
         section(if joined { "Steps, all or nothing" } else { "Steps" }, self.step_lines(&package));
         lines.pop();
         lines
+    }
+
+    /// What the reading of every row has turned up since the columns were accepted.
+    fn obstacles(&self) -> impl Iterator<Item = &Problem> {
+        let faults = self.chosen().filter_map(|at| self.tables[at].problem());
+        faults.chain(
+            self.plans()
+                .filter_map(|plan| plan.first_impossible().map(|(_, problem)| problem).or(plan.blockers.first())),
+        )
     }
 
     fn notes(&self) -> Vec<String> {

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Effect, Lane, Place, Request, Step, Wizard};
-use crate::connect::Registry;
+use super::{Effect, Lane, Place, Replaces, Request, Step, Wizard};
+use crate::connect::{Mode, Registry};
 use crate::data::{Problem, Result};
 use crate::engine::{Event, Progress, Report, Status, StepReport};
 use crate::package::{Package, PackageFile};
@@ -14,6 +14,8 @@ pub struct Running {
     pub steps: Vec<(StepReport, Progress)>,
     pub committing: bool,
     pub cancelling: bool,
+    /// It is a package with changes that have not been saved.
+    pub is_unsaved: bool,
     pub report: Option<Report>,
     /// Each copy step's name, with its table and that table's rows if they are known.
     loads: Vec<(String, usize, Option<u64>)>,
@@ -63,18 +65,50 @@ impl Wizard {
         let Some((package, _)) = self.package(&path) else { return };
         let text =
             self.reopened.as_ref().map_or_else(|| package.to_text(), |reopened| reopened.file.revised_text(&package));
-        self.ask(Lane::Act, 0, Request::Save { path, text, overwrite });
+        let replaces = match &self.reopened {
+            Some(reopened) => {
+                Replaces::OneOf([&self.saved_texts[..], std::slice::from_ref(&reopened.file.text)].concat())
+            }
+            None if overwrite => Replaces::Anything,
+            None => Replaces::Nothing,
+        };
+        self.saved_texts.push(text.clone());
+        self.ask(Lane::Act, 0, Request::Save { path, text, replaces });
     }
 
     pub(super) fn start_run(&mut self) {
+        let is_changed = |(package, _): (Package, PathBuf)| {
+            self.reopened.as_ref().is_some_and(|old| {
+                package != old.file.package
+                    && self.saved.as_ref().and(self.saved_texts.last()) != Some(&old.file.revised_text(&package))
+            })
+        };
+        let is_unsaved = self.package(Path::new("copy")).is_some_and(is_changed);
+        // Nobody agreed to lose a table that has appeared since Review looked, so the run must stop at one.
+        let fresh = self.fresh_tables();
+        for plan in self
+            .tables
+            .iter_mut()
+            .enumerate()
+            .filter(|(at, _)| fresh.binary_search(at).is_ok())
+            .filter_map(|(_, table)| table.plan.as_mut())
+        {
+            if plan.choice.mode.destroys_rows() {
+                plan.choice.mode = Mode::Create;
+            }
+        }
         let Some((package, folder)) = self.package(Path::new("copy")) else { return };
         let names = self.with_job(|job| job.package("", &folder).1).unwrap_or_default();
         let loads = names.into_iter().zip(self.chosen()).map(|(name, at)| (name, at, self.tables[at].rows())).collect();
         let waiting = |step: &crate::package::Step| {
             (StepReport { name: step.name.clone(), ..StepReport::default() }, Progress::default())
         };
-        self.running =
-            Some(Running { steps: package.steps.iter().map(waiting).collect(), loads, ..Running::default() });
+        self.running = Some(Running {
+            steps: package.steps.iter().map(waiting).collect(),
+            loads,
+            is_unsaved,
+            ..Running::default()
+        });
         (self.step, self.finish) = (Step::Run, None);
         self.effects.push(Effect::Refresh);
         self.ask(Lane::Act, 0, Request::Run(Box::new(package), folder));
@@ -133,6 +167,6 @@ impl Wizard {
         self.browser_mut(Place::Destination).listing = None;
         self.effects.push(Effect::Refresh);
         self.go_to(step);
-        self.refusal = problem;
+        self.refusal = problem.filter(|_| step != Step::Review);
     }
 }

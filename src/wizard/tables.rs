@@ -204,6 +204,16 @@ impl Wizard {
             self.builder.table =
                 self.listed().get(self.current).map(|table| table.name().to_owned()).unwrap_or_default();
             self.write_built_query();
+            // A query in place of one table starts with all that was decided for it.
+            if let [only] = self.chosen().collect::<Vec<_>>()[..]
+                && only == self.current
+            {
+                let (at, choice, named) =
+                    (self.query_index(), self.tables[only].choice.clone(), self.tables[only].named);
+                let query = &mut self.tables[at];
+                let into = if named { choice.into.clone() } else { query.choice.into.clone() };
+                (query.choice, query.named) = (TableChoice { rows: query.choice.rows.clone(), into, ..choice }, named);
+            }
         }
         self.uses_query = wanted;
         self.focus(if wanted { self.query_index() } else { self.first_chosen() });

@@ -14,7 +14,7 @@ use crate::engine::{self, Run, Sources, Survey, guarded};
 use crate::package::{PackageFile, Setting};
 use crate::plan::{Inspection, Reopened};
 use crate::stream::Output;
-use crate::wizard::{Answer, Effect, Entry, Lane, Message, Request};
+use crate::wizard::{Answer, Effect, Entry, Lane, Message, Replaces, Request};
 
 pub struct Worker {
     sources: Arc<Sources>,
@@ -87,8 +87,14 @@ fn answer(request: Request, sources: &Sources, cancel: &Cancel, send: &(dyn Fn(M
             let text = std::fs::read_to_string(path).map_err(|error| Problem::io(Kind::Source, &error));
             Answer::Text(text.map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
         }
-        Request::Save { path, overwrite, .. } if path.exists() && !overwrite => Answer::Saved(Ok(None)),
-        Request::Save { path, text, .. } => Answer::Saved(Output::save(&path, text.as_bytes()).map(|()| Some(path))),
+        Request::Save { path, text, replaces } => Answer::Saved(match replaces {
+            Replaces::Nothing if path.exists() => Ok(None),
+            Replaces::OneOf(known) if std::fs::read_to_string(&path).is_ok_and(|now| !known.contains(&now)) => {
+                Err(Problem::destination("the package has been changed since it was opened, so it was not saved over")
+                    .fix("Quit, and open it again."))
+            }
+            _ => Output::save(&path, text.as_bytes()).map(|()| Some(path)),
+        }),
         Request::Run(package, base) => Answer::Ran(guarded(|| {
             let setting = Setting { registry: &sources.registry, base: &base, overrides: &[], environment: true };
             let bound = package.bind(setting).map_err(|mut flaws| flaws.swap_remove(0).problem)?;

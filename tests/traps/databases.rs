@@ -121,7 +121,7 @@ fn a_saved_package_meets_reordered_added_and_missing_columns() {
     let folder = Folder::with("t.csv", "id,name,secret\n1,Ann,x\n");
     folder.run("copy t.csv t.db --skip secret --mode append --save p.toml --run").succeeds();
     folder.write("t.csv", "secret,Name,extra,ID\nx,Bo,y,2\n");
-    let ran = folder.run("run p.toml").succeeds().says(&["column extra"]);
+    let ran = folder.run("run p.toml").succeeds().says(&["column extra was not copied"]);
     assert!(!ran.err.contains("secret"));
     folder.write("t.csv", "id,secret\n3,x\n");
     folder.run("run p.toml").exits(1).says(&["no column name", "t.db is unchanged"]);
@@ -142,4 +142,39 @@ fn a_locked_database_gives_a_clear_error() {
     let holder = rusqlite::Connection::open(folder.path("shop.db")).unwrap();
     holder.execute_batch("BEGIN IMMEDIATE").unwrap();
     folder.run("copy new.csv shop.db").exits(1).says(&["locked by another program", "shop.db is unchanged"]);
+}
+
+#[test]
+fn any_keeps_values_only_in_a_strict_table() {
+    let folder = Folder::with("loose.csv", "id,v\n1,00501\n");
+    folder.execute("t.db", "CREATE TABLE s (id INT, v ANY) STRICT; CREATE TABLE loose (id INT, v ANY)");
+    folder.run("copy loose.csv t.db --mode append").exits(1).says(&["into a number"]);
+    folder.run("copy loose.csv t.db --mode append --into s").succeeds();
+    folder.run("copy t.db copy.db --table s").succeeds();
+    assert_eq!(folder.query("copy.db", "SELECT * FROM s"), ["1|'00501'"]);
+}
+
+#[test]
+fn triggers_keep_their_own_conflict_rules_and_computed_columns_are_reported() {
+    let folder = Folder::with("t.csv", "id,twice\n1,x\n2,y\n");
+    folder.execute(
+        "t.db",
+        "CREATE TABLE log (k PRIMARY KEY); CREATE TABLE t (id INT, twice AS (id * 2));
+         CREATE TRIGGER note AFTER INSERT ON t BEGIN INSERT OR IGNORE INTO log VALUES ('x'); END",
+    );
+    folder.run("copy t.csv t.db --mode append").succeeds().says(&["twice is not copied"]);
+    assert_eq!(folder.query("t.db", "SELECT * FROM t, log"), ["1|2|'x'", "2|4|'x'"]);
+}
+
+#[test]
+fn sql_that_makes_only_a_temporary_table_is_refused() {
+    let folder = shop();
+    folder.write("bills.csv", "id\n1\n");
+    for sql in ["CREATE TEMP TABLE bills (id)", "CREATE TEMP TABLE bills AS SELECT 1 AS id"] {
+        folder
+            .run(&format!("copy bills.csv shop.db --mode replace --create-sql '{sql}'"))
+            .exits(1)
+            .says(&["not create bills"]);
+    }
+    assert_eq!(folder.query("shop.db", "SELECT count(*) FROM bills"), ["3"]);
 }

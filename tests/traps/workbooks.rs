@@ -269,3 +269,25 @@ fn rows_are_appended_to_or_swapped_in_a_table_that_someone_laid_out() {
     assert_eq!(folder.out("copy t.xlsx - --from range=A1:A1"), "Stock & <more>\n");
     assert!(part(&folder, "t.xlsx", "xl/worksheets/sheet1.xml").contains("<autoFilter"));
 }
+
+#[test]
+fn no_merge_or_link_is_left_over_new_rows() {
+    let folder = workbook(|sheet| {
+        sheet.merge_range(0, 0, 0, 1, "Title", &Format::new())?.write_row(2, 0, ["id", "v"])?.write_column(
+            3,
+            0,
+            [1, 2],
+        )?;
+        sheet.merge_range(3, 1, 4, 1, "both", &Format::new())?.write_url(5, 1, "mailto:old@example.org")
+    });
+    folder.write("t.csv", "id,v\n7,x\n8,y\n9,z\n");
+    folder.run("copy t.csv t.xlsx --mode truncate").succeeds();
+    let sheet = part(&folder, "t.xlsx", "xl/worksheets/sheet1.xml");
+    assert!(
+        sheet.contains("<mergeCells count=\"1\"><mergeCell ref=\"A1:B1\">")
+            && !sheet.contains("B4:B5")
+            && !sheet.contains("hyperlink"),
+        "{sheet}"
+    );
+    assert_eq!(folder.out("copy t.xlsx -"), folder.read("t.csv"));
+}

@@ -90,3 +90,71 @@ fn a_renamed_column_is_renamed_in_the_tables_sql_and_its_indexes() {
     folder.run("run p.toml").succeeds();
     assert_eq!(folder.query("copy.db", "SELECT name FROM pragma_index_info('bills_customer')"), ["'client'"]);
 }
+
+const BY_HAND: &str = r#"[variables]
+file = "a.csv"
+[connections.in]
+url = "${file}"
+[connections.out]
+url = "h.db"
+[[steps]]
+name = "load"
+task = "copy"
+from = { connection = "in" }
+to = { connection = "out", table = "people", mode = "replace" }
+columns = [ # in this order
+  { to = "id", from = 1 }, # the id
+  { to = "who", from = "name", transform = ["upper"] }, # shout
+]
+[[steps]]
+name = "index"
+task = "sql"
+connection = "out"
+after = { load = "success" }
+sql = "CREATE INDEX by_who ON people (who)"
+"#;
+
+fn by_hand() -> Folder {
+    let folder = Folder::with("p.toml", BY_HAND);
+    folder.write("a.csv", "id,name\n1,Ann\n");
+    folder
+}
+
+#[test]
+fn another_source_goes_into_the_variable_and_comments_stay_on_their_lines() {
+    let folder = by_hand();
+    folder.write("b.csv", "id,name,extra\n2,Bo,x\n");
+    Screen::edit(&folder, "p.toml").press("<Esc*4><Clear>b.csv<Enter*7>");
+    insta::assert_snapshot!(folder.read("p.toml"));
+}
+
+#[test]
+fn another_kind_of_destination_is_written_in_its_own_format() {
+    let folder = Folder::with("a.csv", "id,name\n1,Ann\n");
+    folder.run("copy a.csv k.csv --save p.toml").succeeds();
+    Screen::edit(&folder, "p.toml").press("<Esc*2><Clear>out.db<Enter*5>");
+    folder.run("run p.toml").succeeds();
+    assert_eq!(folder.out("copy out.db - --from format=sqlite"), "id,name\n1,Ann\n");
+}
+
+#[test]
+fn a_query_in_place_of_the_table_keeps_its_step_and_its_columns() {
+    let folder = by_hand();
+    Screen::edit(&folder, "p.toml").press("<Esc>s<Enter*4>");
+    folder.run("run p.toml").succeeds();
+    assert!(folder.read("p.toml").contains("query = "));
+    assert_eq!(folder.query("h.db", "SELECT * FROM people INDEXED BY by_who"), ["1|'ANN'"]);
+}
+
+#[test]
+fn changes_made_elsewhere_are_not_saved_over_and_unsaved_ones_are_pointed_out() {
+    let folder = by_hand();
+    let mut screen = Screen::edit(&folder, "p.toml");
+    folder.write("p.toml", format!("{BY_HAND}# added meanwhile\n"));
+    screen
+        .press("k<Enter*3>")
+        .shows(&["changed since it was opened"])
+        .press("ryes<Enter>")
+        .shows(&["Copied 1 row", "not saved"]);
+    assert!(folder.read("p.toml").ends_with("# added meanwhile\n"));
+}

@@ -208,3 +208,24 @@ fn a_long_command_is_broken_so_that_a_shell_reads_it_back() {
         .stdout;
     assert_eq!(String::from_utf8(words).unwrap(), format!("rowferry|copy|{name}|t.db|"));
 }
+
+#[test]
+fn a_table_that_appears_after_review_is_not_replaced_unasked() {
+    let folder = Folder::with("t.csv", "a,b\n1,2\n");
+    let mut screen = Screen::open(&folder, "t.csv t.db");
+    screen.press("<Enter*2>m<Right*3><Enter*3>").shows(&["[Review]"]);
+    folder.execute("t.db", "CREATE TABLE t AS SELECT 42");
+    screen.press("<Enter>").shows(&["exists already"]);
+    assert_eq!(folder.query("t.db", "SELECT * FROM t"), ["42"]);
+}
+
+#[test]
+fn a_broken_row_far_down_is_shown_with_the_format_and_enter_reads_the_mended_file() {
+    let good = lines("a,b", 60_000, |n| format!("{n},x"));
+    let folder = Folder::with("t.csv", format!("{good}1,2,3\n"));
+    let mut screen = Screen::open(&folder, "t.csv t.db");
+    screen.type_ahead("<Enter*5>").shows(&["[Review]", "Found meanwhile", "line 60,002"]);
+    screen.press("<Enter>").shows(&["[Format]", "line 60,002", "3 fields"]);
+    folder.write("t.csv", good);
+    screen.press("<Enter*5>").shows(&["Copied 60,000 rows"]);
+}

@@ -28,10 +28,9 @@ impl Copy<'_> {
             maps.iter().map(|map| map.feed.find(source, &in_source)).collect::<Result<Vec<_>>>().map_err(at_source)?;
         let mut known = vec![false; source.columns.len()];
         feeds.iter().flatten().chain(&skipped).for_each(|at| known[*at] = true);
+        let why = if self.task.columns.is_empty() { "the table computes it" } else { "the package does not list it" };
         let new = source.column_names().zip(known).filter(|(_, known)| !known);
-        report.notes.extend(new.map(|(name, _)| {
-            format!("The source has a column {name} that the package does not list. It was not copied.")
-        }));
+        report.notes.extend(new.map(|(name, _)| format!("The source's column {name} was not copied: {why}.")));
 
         let route = Route::between(self.from, self.to);
         let in_existing = names::Finder::new(existing.iter().flat_map(|table| table.column_names()));

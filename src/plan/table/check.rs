@@ -72,6 +72,11 @@ impl TablePlan {
         if self.existing.is_some() && self.choice.mode == Mode::Create {
             blockers.push(already_exists(destination, &self.choice.into));
         }
+        if self.kept_table().is_some_and(|table| table.columns.is_empty()) {
+            blockers.push(
+                Problem::destination("it has no columns that rows could be added to").fix("Use the mode replace."),
+            );
+        }
         let allowed = destination.provider.table_name(&self.choice.into);
         if destination.capabilities().many_tables && (allowed != self.choice.into || allowed.is_empty()) {
             let noun = destination.info().table_noun;

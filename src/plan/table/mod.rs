@@ -218,6 +218,12 @@ impl TablePlan {
         table
     }
 
+    pub fn first_impossible(&self) -> Option<(usize, &Problem)> {
+        self.columns.iter().enumerate().find_map(|(at, column)| {
+            if let Verdict::Impossible(problem) = &column.verdict { Some((at, problem)) } else { None }
+        })
+    }
+
     /// The first column that needs the user's answer.
     pub fn open_question(&self) -> Option<(usize, &Doubt)> {
         let (at, column) = self.columns.iter().enumerate().find(|(_, column)| column.verdict == Verdict::Open)?;

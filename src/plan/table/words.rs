@@ -11,15 +11,17 @@ impl TablePlan {
     /// What a user who sees no screens should be told.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = self.survey.description.notes.clone();
-        for column in self.columns.iter().filter(|column| column.is_copied()) {
-            let found = column.source.map(|at| &self.inferences[at]);
-            let stays_text = column.inferred && column.map.data_type == Some(DataType::TEXT);
-            notes.extend(found.filter(|_| stays_text).and_then(|found| found.doubt_note(&column.map.to)));
-            if let (Verdict::Lossy(loss), true) =
-                (&column.verdict, column.inferred && column.map.data_type != Some(DataType::Float))
-            {
-                notes.push(format!("Column {}: {loss}", column.map.to));
-            }
+        for column in &self.columns {
+            let (name, found) = (&column.map.to, column.source.map(|at| &self.inferences[at]));
+            let is_computed = column.target.is_some_and(|at| self.table.columns[at].computed);
+            notes.extend(match &column.verdict {
+                Verdict::Skipped if is_computed => Some(format!("Column {name} is not copied: the table computes it.")),
+                Verdict::Skipped | Verdict::Unfed => None,
+                Verdict::Lossy(loss) if column.map.conventions.drop_zeros => Some(format!("Column {name}: {loss}")),
+                _ => found
+                    .filter(|_| column.inferred && column.map.data_type == Some(DataType::TEXT))
+                    .and_then(|found| found.doubt_note(name)),
+            });
         }
         notes
     }

@@ -4,7 +4,8 @@ use std::io::{BufRead, Write};
 
 use quick_xml::events::{BytesStart, Event};
 
-use super::xml::{MAIN, damaged};
+use super::range::CellRange;
+use super::xml::{Element, MAIN, Part, damaged};
 use crate::data::{Cancel, Kind, Problem, Result};
 
 /// A sheet that has been written up to the end of its rows.
@@ -16,8 +17,8 @@ pub struct KeptRows {
     pub namespace: String,
 }
 
-/// Keeps the rows up to `limit`, without the empty ones at the end, which hold only formatting.
-pub fn copy(sheet: impl BufRead, limit: u64, out: &mut dyn Write, cancel: &Cancel) -> Result<KeptRows> {
+/// Keeps the rows `above` the data, and unless `emptied` the data too, but not the empty rows after it.
+pub fn copy(sheet: impl BufRead, above: u64, emptied: bool, out: &mut dyn Write, cancel: &Cancel) -> Result<KeptRows> {
     let (mut reader, mut held) = (quick_xml::Reader::from_reader(sheet), quick_xml::Writer::new(Vec::new()));
     reader.config_mut().expand_empty_elements = true;
     let (mut kept, mut buffer) = (KeptRows { last_row: 0, tail: Vec::new(), namespace: String::new() }, Vec::new());
@@ -28,7 +29,10 @@ pub fn copy(sheet: impl BufRead, limit: u64, out: &mut dyn Write, cancel: &Cance
         let mut passes_on = false;
         match &event {
             Event::Eof if in_rows => return Err(damaged("a sheet has no end")),
-            Event::Eof => return Ok(KeptRows { tail: held.into_inner(), ..kept }),
+            Event::Eof => {
+                let last_row = kept.last_row.max(above);
+                return Ok(KeptRows { tail: without_marks_below(last_row, held.into_inner())?, last_row, ..kept });
+            }
             // The stated area would be wrong, and a sheet may do without.
             Event::Start(start) if start.local_name().as_ref() == "dimension" => continue,
             Event::End(end) if end.local_name().as_ref() == "dimension" => continue,
@@ -47,7 +51,7 @@ pub fn copy(sheet: impl BufRead, limit: u64, out: &mut dyn Write, cancel: &Cance
             }
             Event::End(end) if in_rows && end.local_name().as_ref() == "row" => {
                 cancel.check()?;
-                if row > limit {
+                if emptied && row > above {
                     held.get_mut().clear();
                 } else if has_content {
                     (kept.last_row, passes_on) = (row, true);
@@ -61,6 +65,24 @@ pub fn copy(sheet: impl BufRead, limit: u64, out: &mut dyn Write, cancel: &Cance
             held.get_mut().clear();
         }
     }
+}
+
+/// A merge would hide new values, and a link would lead from them to where an old one led.
+fn without_marks_below(last_row: u64, tail: Vec<u8>) -> Result<Vec<u8>> {
+    let mut tail = Part(String::from_utf8(tail).map_err(damaged)?);
+    let is_below = |mark: &Element| {
+        let last_cell = mark.attribute("ref").rsplit(':').next().unwrap_or_default();
+        CellRange::parse(last_cell).is_ok_and(|cell| u64::from(*cell.rows.start()) >= last_row)
+    };
+    for list in ["mergeCells", "hyperlinks"] {
+        match tail.find(list)? {
+            // Excel refuses a list with nothing in it.
+            Some((whole, marks)) if marks.iter().all(is_below) => tail.0.replace_range(whole.whole, ""),
+            Some(_) => tail.remove(list, is_below).and_then(|()| tail.append(list, &[]))?,
+            None => {}
+        }
+    }
+    Ok(tail.0.into_bytes())
 }
 
 fn number_of(row: &BytesStart) -> Option<u64> {

@@ -62,7 +62,7 @@ impl ExcelSession {
             .map_err(unwritable)?;
         let zip = Some(ZipWriter::new(BufWriter::with_capacity(256 << 10, file)));
         let (options, cancel, existing) =
-            (endpoint.options.among(endpoint.info().read_options), cancel.clone(), input.map(|input| (input, None)));
+            (endpoint.options.among(endpoint.info().write_options), cancel.clone(), input.map(|input| (input, None)));
         Ok(Self { zip, output, parts, styles, options, cancel, existing, changes: HashMap::new() })
     }
 
@@ -131,9 +131,13 @@ impl Session for ExcelSession {
         let (places, start) = match placement {
             None => ((0..).zip(&target.columns).collect(), Start::Afresh { header: self.options.flag(&HEADER) }),
             Some(Placement { description, first_row, columns, .. }) => {
-                let limit = if change.is_some() { first_row.into() } else { u64::MAX };
-                let mut kept = kept_rows::copy(self.parts.read_sheet(&target.table)?, limit, zip, &self.cancel)?;
-                kept.last_row = kept.last_row.max(first_row.into());
+                let kept = kept_rows::copy(
+                    self.parts.read_sheet(&target.table)?,
+                    first_row.into(),
+                    change.is_some(),
+                    zip,
+                    &self.cancel,
+                )?;
                 let places: HashMap<&str, u32> = description.table.column_names().zip(columns).collect();
                 (target.columns.iter().map(|name| (places[name.as_str()], name)).collect(), Start::After(kept))
             }

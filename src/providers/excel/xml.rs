@@ -39,6 +39,8 @@ impl Part {
     /// The first element of this name, and its children.
     pub fn find(&self, name: &str) -> Result<Option<(Element, Vec<Element>)>> {
         let mut reader = quick_xml::Reader::from_str(&self.0);
+        // The end of a sheet is searched without its start.
+        reader.config_mut().allow_unmatched_ends = true;
         let (mut parent, mut children) = (None::<Element>, Vec::new());
         loop {
             let at = reader.buffer_position() as usize;

@@ -33,6 +33,11 @@ pub fn column(name: String, declared: String) -> Column {
     Column { data_type, native: Some(declared), ..Column::untyped(name, Typing::PerValue) }
 }
 
+/// ANY keeps values as they are only in a STRICT table. Elsewhere it is a column with no type that does.
+pub fn is_any(column: &Column) -> bool {
+    column.native.as_ref().is_some_and(|native| native.eq_ignore_ascii_case("ANY"))
+}
+
 /// What only the schema table tells. It has no index, so it is read once and not for each table.
 #[derive(Default)]
 pub struct Schema {
@@ -104,7 +109,7 @@ impl Schema {
 
 /// A table's columns, key and plain indexes.
 pub fn structure(connection: &Connection, name: &str) -> Result<Option<Table>> {
-    let sql = "SELECT name, type, \"notnull\", dflt_value IS NOT NULL, hidden > 1, pk FROM pragma_table_xinfo(?) WHERE hidden <> 1";
+    let sql = "SELECT name, type, \"notnull\", dflt_value IS NOT NULL, hidden > 1, pk FROM pragma_table_xinfo(?, 'main') WHERE hidden <> 1";
     let mut columns = collect(connection, sql, [name], |row| {
         let plain = column(row.get(0)?, row.get(1)?);
         Ok((
@@ -114,6 +119,15 @@ pub fn structure(connection: &Connection, name: &str) -> Result<Option<Table>> {
     })?;
     if columns.is_empty() {
         return Ok(None);
+    }
+    if columns.iter().any(|(column, _)| is_any(column)) {
+        let sql = "SELECT strict FROM pragma_table_list(?) WHERE schema = 'main'";
+        if connection.query_row(sql, [name], |row| row.get(0))? {
+            columns
+                .iter_mut()
+                .filter(|(column, _)| is_any(column))
+                .for_each(|(column, _)| column.native = Some(String::new()));
+        }
     }
     let mut key: Vec<_> = columns.iter_mut().filter(|(_, place)| *place > 0).collect();
     key.sort_by_key(|(_, place)| *place);

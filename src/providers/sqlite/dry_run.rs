@@ -10,9 +10,10 @@ use crate::data::{Problem, Result};
 
 pub fn table_made_by(sql: &str, name: &str) -> Result<Option<Table>> {
     let only_definitions = |context: AuthContext| match context.action {
-        AuthAction::CreateTable { .. } | AuthAction::CreateIndex { .. } | AuthAction::Reindex { .. } => {
-            Authorization::Allow
-        }
+        AuthAction::CreateTable { .. }
+        | AuthAction::CreateTempTable { .. }
+        | AuthAction::CreateIndex { .. }
+        | AuthAction::Reindex { .. } => Authorization::Allow,
         AuthAction::Read { .. } | AuthAction::Function { .. } => Authorization::Allow,
         AuthAction::Insert { table_name } | AuthAction::Update { table_name, .. }
             if table_name.starts_with("sqlite_") =>

@@ -94,7 +94,8 @@ impl SqliteSource {
 fn result_columns(statement: &Statement) -> Vec<Column> {
     let column = |found: rusqlite::Column| {
         let column = catalog::column(found.name().to_owned(), found.decl_type().unwrap_or_default().to_owned());
-        Column { native: found.decl_type().and(column.native), ..column }
+        let native = if catalog::is_any(&column) { Some(String::new()) } else { found.decl_type().and(column.native) };
+        Column { native, ..column }
     };
     statement.columns().map(column).collect()
 }

@@ -72,7 +72,7 @@ impl Affinity {
         match () {
             () if has(&["INT"]) => Self::Integer,
             () if has(&["CHAR", "CLOB", "TEXT"]) => Self::Text,
-            () if has(&["BLOB"]) || declared.is_empty() || declared == "ANY" => Self::None,
+            () if has(&["BLOB"]) || declared.is_empty() => Self::None,
             () if has(&["REAL", "FLOA", "DOUB"]) => Self::Real,
             () => Self::Numeric,
         }

@@ -146,6 +146,7 @@ pub struct SqliteWriter<'a> {
     connection: &'a Connection,
     target: Target,
     columns: Vec<(String, Affinity)>,
+    or_abort: &'static str,
     insert_one: Prepared<'a>,
     insert_many: Option<(Prepared<'a>, usize)>,
     update: Option<Prepared<'a>>,
@@ -159,11 +160,17 @@ impl<'a> SqliteWriter<'a> {
         let declared = |name| finder.find(name).and_then(|index| table.columns[index].native.as_deref());
         let columns =
             target.columns.iter().map(|name| (name.clone(), Affinity::of(declared(name).unwrap_or_default())));
+        // OR ABORT overrides a table's own ON CONFLICT IGNORE or REPLACE, which would drop rows unseen. It overrides that of
+        // triggers too, so it is used only where it is needed.
+        let sql = "SELECT count(*) FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE AND sql LIKE '%CONFLICT%'";
+        let has_policy = connection.query_row(sql, [&target.table], |row| row.get(0)).map_err(writing)?;
+        let or_abort = if has_policy { "OR ABORT" } else { "" };
         let mut writer = Self {
+            or_abort,
             connection,
             target: target.clone(),
             columns: columns.collect(),
-            insert_one: Prepared::new(connection, &insert_sql(target, 1))?,
+            insert_one: Prepared::new(connection, &insert_sql(target, or_abort, 1))?,
             insert_many: None,
             update: None,
             helper_index: None,
@@ -192,7 +199,8 @@ impl<'a> SqliteWriter<'a> {
             set.push(pair(0));
         }
         let matching: Vec<String> = keys.iter().map(|key| pair(*key)).collect();
-        let sql = format!("UPDATE OR ABORT {quoted_table} SET {} WHERE {}", set.join(", "), matching.join(" AND "));
+        let sql =
+            format!("UPDATE {} {quoted_table} SET {} WHERE {}", self.or_abort, set.join(", "), matching.join(" AND "));
         self.update = Some(Prepared::new(self.connection, &sql)?);
         Ok(())
     }
@@ -200,8 +208,10 @@ impl<'a> SqliteWriter<'a> {
     fn write_rows(&mut self, batch: &Batch) -> Result<()> {
         let per_insert = ROWS_PER_INSERT.min(MOST_PARAMETERS / self.columns.len());
         if self.update.is_none() && self.insert_many.is_none() && batch.rows() >= per_insert {
-            self.insert_many =
-                Some((Prepared::new(self.connection, &insert_sql(&self.target, per_insert))?, per_insert));
+            self.insert_many = Some((
+                Prepared::new(self.connection, &insert_sql(&self.target, self.or_abort, per_insert))?,
+                per_insert,
+            ));
         }
         let mut done = 0;
         if let Some((insert, rows)) = &mut self.insert_many {
@@ -247,6 +257,9 @@ impl<'a> SqliteWriter<'a> {
                     .with_code(code)
                     .fix("Remove the duplicate, or use the mode upsert to update such rows.")
             }
+            _ if problem.message.starts_with("NOT NULL") => {
+                problem.fix("A new row needs a value there: map a column or a constant to it.")
+            }
             _ => problem,
         };
         explained.at(batch.position_of(row))
@@ -257,12 +270,11 @@ fn dropped_by_trigger() -> Problem {
     Problem::value("a row was not stored: a trigger discarded it, or the destination is a view")
 }
 
-/// OR ABORT overrides a table's own ON CONFLICT IGNORE or REPLACE, which would drop rows unseen.
-fn insert_sql(target: &Target, rows: usize) -> String {
+fn insert_sql(target: &Target, or_abort: &str, rows: usize) -> String {
     let row = format!("({})", vec!["?"; target.columns.len()].join(","));
     let names = SqliteDialect.quote_all(&mut target.columns.iter().map(String::as_str));
     format!(
-        "INSERT OR ABORT INTO {} ({names}) VALUES {}",
+        "INSERT {or_abort} INTO {} ({names}) VALUES {}",
         SqliteDialect.quote(&target.table),
         vec![row; rows].join(",")
     )

@@ -13,7 +13,7 @@ use crate::connect::{Depth, Description, Endpoint, Flow, Options, Rows, Selectio
 use crate::data::{
     Batch, Cancel, Conventions, DecimalMark, Inference, Kind, Problem, Result, TableProfile, Value, show,
 };
-use crate::stream::{Charset, Output, TextStream};
+use crate::stream::{Charset, Evidence, Output, TextStream};
 
 fn unwritable(error: io::Error) -> Problem {
     Problem::io(Kind::Destination, &error)
@@ -57,18 +57,16 @@ impl TextSession {
     fn continuing(&self, source: &mut TextSource, format: &Format) -> Result<Options> {
         let Description { table, likely_mark, .. } = &format.description;
         let mut profile = TableProfile::new(&table.columns, *likely_mark);
-        source
-            .read(
-                &Selection::new(Rows::Table(table.name.clone()), format.options.clone()),
-                &self.cancel,
-                &mut |batch| {
-                    profile.add(batch);
-                    Ok(Flow::Break(()))
-                },
-            )
-            .map_err(|problem| problem.as_kind(Kind::Destination))?;
-        let has_comma = |found: &Inference| {
-            found.data_type.is_number() && found.conventions.decimal_mark == Some(DecimalMark::Comma)
+        let selection = Selection::new(Rows::Table(table.name.clone()), format.options.clone());
+        // A broken row in the file is no reason not to add to it, and the rows before it have had their say.
+        let _ = source.read(&selection, &self.cancel, &mut |batch| {
+            profile.add(batch);
+            Ok(Flow::Continue(()))
+        });
+        self.cancel.check()?;
+        let has_comma = |found: &Inference| match &found.doubt {
+            Some(doubt) => doubt.option == DECIMAL_MARK.key && *likely_mark == Some(DecimalMark::Comma),
+            None => found.data_type.is_number() && found.conventions.decimal_mark == Some(DecimalMark::Comma),
         };
         let mark = if profile.conclude(Conventions::default()).iter().any(has_comma) { "," } else { "." };
         Ok(Options::from_iter([(LINE_END.key, format.line_end), (DECIMAL_MARK.key, mark)]).with(&format.options))
@@ -100,20 +98,34 @@ impl TextSession {
         Err(open.spelling.lacks("a column's name"))
     }
 
-    fn start_after_existing(&mut self) -> Result<()> {
+    /// Starts with the file that is there: all of it, or with `only_head` what stands above its rows.
+    fn start_after_existing(&mut self, only_head: bool) -> Result<()> {
         let (mut source, format) = self.existing(Depth::Whole)?;
-        let mut stream = TextStream::new(&source.input, Charset::named(format.options.text(&ENCODING))?);
-        let (mut text, mut ends_line) = (String::new(), true);
-        while !stream.ended() {
-            self.cancel.check()?;
-            text.clear();
-            stream.append(&mut text, Batch::MAX_BYTES).map_err(|problem| problem.as_kind(Kind::Destination))?;
-            ends_line = text.chars().next_back().map_or(ends_line, |last| matches!(last, '\n' | '\r'));
-        }
-        let mut output = Output::create(&self.endpoint.location)?;
-        output.keep_existing().map_err(unwritable)?;
         let options = self.continuing(&mut source, &format)?;
+        let mut stream = TextStream::new(&source.input, Charset::named(options.text(&ENCODING))?);
+        let (mut text, mut output) = (String::new(), Output::create(&self.endpoint.location)?);
+        while !stream.ended() && (!only_head || text.len() < format.start.0) {
+            self.cancel.check()?;
+            if !only_head {
+                text = text.pop().into_iter().collect();
+            }
+            stream.append(&mut text, Batch::MAX_BYTES).map_err(|problem| problem.as_kind(Kind::Destination))?;
+        }
+        if only_head {
+            text.truncate(format.start.0);
+        } else {
+            output.keep_existing().map_err(unwritable)?;
+        }
         let open = self.start(format.description.table, &options, output, source.input.is_gzip())?;
+        if only_head {
+            let mark = if Charset::guess(&source.input, false, &Cancel::default())?.1 == Evidence::Marked {
+                "\u{feff}"
+            } else {
+                ""
+            };
+            open.put(format!("{mark}{text}").as_bytes())?;
+        }
+        let ends_line = text.is_empty() || text.ends_with(['\n', '\r']);
         open.put(if ends_line { b"" } else { open.spelling.line_end }).map(drop)
     }
 }
@@ -142,17 +154,15 @@ impl Session for TextSession {
     }
 
     fn empty(&mut self, _table: &str) -> Result<()> {
-        if let Some(open) = self.open.take() {
-            return self.create(&open.table);
+        match self.open.take() {
+            Some(open) if !self.keeps_file => self.create(&open.table),
+            _ => self.start_after_existing(true),
         }
-        let (mut source, format) = self.existing(Depth::Whole)?;
-        let options = self.continuing(&mut source, &format)?;
-        self.start_afresh(format.description.table, &options)
     }
 
     fn writer(&mut self, target: &Target) -> Result<Box<dyn Writer + '_>> {
         if self.open.is_none() {
-            self.start_after_existing()?;
+            self.start_after_existing(false)?;
         }
         let open = self.open.as_mut().expect("the file was just opened");
         let sources = open.table.column_names().map(|name| target.columns.iter().position(|c| c == name)).collect();

@@ -233,8 +233,8 @@ impl Screen for Locate {
             if fields.is_empty() { 0 } else { fields.len().min(6) + FormView::HELP_ROWS + 1 },
         );
         self.draw_files(wizard, frame, files);
-        if let Some(provider) = wizard.provider(self.place).filter(|_| !fields.is_empty()) {
-            let options = widgets::under_rule(frame, options, &format!("{} options", provider.info().title));
+        if !fields.is_empty() {
+            let options = widgets::under_rule(frame, options, &wizard.form_title(self.form()));
             self.options.draw(&fields, self.pane == Pane::Options, frame, options);
         }
     }

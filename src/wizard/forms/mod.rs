@@ -78,11 +78,13 @@ impl Field {
 impl Wizard {
     pub fn form_title(&self, form: FormId) -> String {
         match form {
-            FormId::End(_) => "Options".to_owned(),
+            FormId::End(place) => {
+                format!("{} options", self.provider(place).map_or("", |provider| provider.info().title))
+            }
             FormId::Format => "Format".to_owned(),
             FormId::Table => format!("Where {} goes", self.table().map_or("", |table| table.name())),
             FormId::Column => format!(
-                "Column {}",
+                "Column \"{}\"",
                 self.plan().and_then(|plan| plan.columns.get(self.column)).map_or("", |c| &c.map.to)
             ),
             FormId::Builder => "Query builder".to_owned(),

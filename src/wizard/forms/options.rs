@@ -47,6 +47,7 @@ impl Wizard {
         match key {
             "location" => value.clone_into(&mut locator),
             "provider" => {
+                self.browser_mut(place).provider_was_detected = false;
                 self.browser_mut(place).provider =
                     self.providers_for(place).into_iter().find(|found| found.info().id == value)
             }
