@@ -138,3 +138,16 @@ fn a_signal_cancels_the_copy_and_leaves_nothing_behind() {
     assert_eq!((output.status.code(), folder.files()), (Some(130), vec!["shop.db".to_owned()]));
     assert!(String::from_utf8_lossy(&output.stderr).contains("out.csv was not created"));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_hangup_lets_the_copy_finish() {
+    use std::io::Write;
+    let folder = Folder::new();
+    let mut child = folder.command("copy - t.db").spawn().unwrap();
+    // More than a pipe holds, so the program is under way once this returns.
+    child.stdin.as_mut().unwrap().write_all(lines("a,b", 200_000, |n| format!("{n},x")).as_bytes()).unwrap();
+    crate::support::signal(child.id(), "HUP");
+    assert!(child.wait_with_output().unwrap().status.success());
+    assert_eq!(folder.query("t.db", "SELECT count(*) FROM stdin"), ["200000"]);
+}

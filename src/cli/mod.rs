@@ -20,6 +20,7 @@ use crate::connect::Registry;
 use crate::data::{Cancel, Kind, Problem, Result};
 use crate::engine::Sources;
 use crate::wizard::Launch;
+use crate::worker::{Signal, on_signal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
@@ -51,9 +52,12 @@ impl Context {
     /// From now on a signal cancels the work, which is then undone. A second one ends the program at once.
     fn cancel_on_signal(&self) -> Result<()> {
         let cancel = self.cancel.clone();
-        let stop =
-            move || if cancel.is_cancelled() { std::process::exit(Exit::Cancelled as i32) } else { cancel.cancel() };
-        crate::worker::on_signal(stop).map_err(|error| Problem::io(Kind::Usage, &error))
+        let stop = move |signal| match signal {
+            Signal::Hangup => {}
+            Signal::Stop if cancel.is_cancelled() => std::process::exit(Exit::Cancelled as i32),
+            Signal::Stop => cancel.cancel(),
+        };
+        on_signal(stop).map_err(|error| Problem::io(Kind::Usage, &error))
     }
 }
 

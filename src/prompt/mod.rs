@@ -20,14 +20,14 @@ pub fn run(wizard: &mut Wizard, effects: Vec<Effect>, sources: Arc<Sources>) -> 
     let (sender, answers) = mpsc::channel();
     let (signals, prompting) = (sender.clone(), Arc::new(AtomicBool::new(false)));
     let is_prompting = Arc::clone(&prompting);
-    on_signal(move || {
+    on_signal(move |signal| {
         // A prompt cannot be interrupted, and while one is open there is nothing to undo.
         if is_prompting.load(Ordering::Relaxed) {
             let _ = crossterm::terminal::disable_raw_mode();
             let _ = crossterm::execute!(io::stderr(), crossterm::event::DisableBracketedPaste, crossterm::cursor::Show);
             std::process::exit(130);
         }
-        let _ = signals.send(Message::Quit);
+        let _ = signals.send(signal.into());
     })?;
     let mut worker = Worker::new(sources, move |message| drop(sender.send(message)));
     worker.perform(effects);

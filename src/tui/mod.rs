@@ -30,9 +30,9 @@ pub fn run(wizard: &mut Wizard, effects: Vec<Effect>, sources: Arc<Sources>) -> 
     let mut app = App::default();
     worker.perform(effects);
     while !wizard.finished {
-        // A terminal that has gone must not end the program before a running copy has been rolled back.
+        // A terminal that has gone must not end the program before a running copy has ended.
         if terminal.draw(|frame| app.draw(wizard, frame)).is_err() {
-            worker.perform(wizard.update(Message::Quit));
+            worker.perform(wizard.update(Message::QuitAfterRun));
         }
         for happening in terminal.wait().take(if wizard.finished { 0 } else { usize::MAX }) {
             let messages = match happening {
@@ -40,7 +40,7 @@ pub fn run(wizard: &mut Wizard, effects: Vec<Effect>, sources: Arc<Sources>) -> 
                 Happening::Input(input) => app.handle(&input, wizard),
                 Happening::Work(message) => vec![message],
                 Happening::Resize => Vec::new(),
-                Happening::Stop => vec![Message::Quit],
+                Happening::Signal(signal) => vec![signal.into()],
             };
             app.deliver(messages, wizard, &mut |effects| worker.perform(effects));
         }

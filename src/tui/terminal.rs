@@ -10,13 +10,13 @@ use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
 
 use super::{Input, theme};
+use crate::worker::{Signal, on_signal};
 
 pub enum Happening<T> {
     Input(Input),
     Resize,
     Work(T),
-    /// A signal, or the terminal has gone.
-    Stop,
+    Signal(Signal),
 }
 
 pub struct Terminal<T> {
@@ -36,7 +36,7 @@ impl<T: Send + 'static> Terminal<T> {
     pub fn open() -> io::Result<Self> {
         let (sender, receiver) = mpsc::channel();
         let stop = sender.clone();
-        crate::worker::on_signal(move || drop(stop.send(Happening::Stop)))?;
+        on_signal(move |signal| drop(stop.send(Happening::Signal(signal))))?;
         let (report, own_thread) = (std::panic::take_hook(), std::thread::current().id());
         std::panic::set_hook(Box::new(move |panic| {
             if std::thread::current().id() == own_thread {
@@ -81,7 +81,7 @@ fn read_input<T>(sender: &Sender<Happening<T>>) {
             Ok(Event::Paste(text)) => Happening::Input(Input::Paste(text)),
             Ok(Event::Resize(..)) => Happening::Resize,
             Ok(_) => continue,
-            Err(_) => return drop(sender.send(Happening::Stop)),
+            Err(_) => return drop(sender.send(Happening::Signal(Signal::Hangup))),
         };
         if sender.send(happening).is_err() {
             return;

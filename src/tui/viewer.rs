@@ -42,7 +42,7 @@ pub fn view(
         for happening in terminal.wait() {
             let glance = shown.as_ref().and_then(|loaded| loaded.as_ref().ok()).map(|(glance, _)| glance);
             let input = match happening {
-                Happening::Stop => return Ok(()),
+                Happening::Signal(_) => return Ok(()),
                 Happening::Input(input) => input,
                 Happening::Work((answers, loaded)) if answers == wanted => {
                     if let (true, Ok((glance, _))) = (std::mem::take(&mut to_end), &loaded) {

@@ -256,9 +256,8 @@ impl Wizard {
             .collect()
     }
 
-    pub(super) fn quit(&mut self) {
+    pub(super) fn quit_after_run(&mut self) {
         if self.is_running() {
-            self.cancel_run();
             self.running.iter_mut().for_each(|running| running.then_quit = true);
         } else {
             self.finished = true;

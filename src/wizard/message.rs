@@ -17,6 +17,8 @@ pub enum Message {
     Back,
     GoTo(Step),
     Quit,
+    /// Quits, but lets a run end first.
+    QuitAfterRun,
     /// A form, a field's key and its new value.
     Set(FormId, String, String),
     /// With the key of the field to start on.

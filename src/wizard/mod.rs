@@ -173,7 +173,11 @@ impl Wizard {
             Message::Next => self.next(),
             Message::Back => self.back(),
             Message::GoTo(step) => self.go_to(step),
-            Message::Quit => self.quit(),
+            Message::Quit => {
+                self.cancel_run();
+                self.quit_after_run();
+            }
+            Message::QuitAfterRun => self.quit_after_run(),
             Message::Set(form, key, value) => self.set(form, &key, &value),
             Message::OpenForm(form, field) => self.open_form(form, field),
             Message::OfferOptions => self.offer_options(),

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use signals::on_signal;
+pub use signals::{Signal, on_signal};
 
 use crate::connect::{Role, Source};
 use crate::data::{Cancel, Kind, Problem, Result};
@@ -42,6 +42,12 @@ impl Worker {
                 }
             }
         }
+    }
+}
+
+impl From<Signal> for Message {
+    fn from(signal: Signal) -> Self {
+        if signal == Signal::Hangup { Self::QuitAfterRun } else { Self::Quit }
     }
 }
 

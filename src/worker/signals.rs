@@ -1,16 +1,25 @@
 use std::io;
 
-/// Calls `stop` on a thread of its own for each signal that asks the program to end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    Stop,
+    /// The terminal has gone. A run goes on to its end, as it would under nohup.
+    Hangup,
+}
+
+/// Calls `hear` on a thread of its own for each signal.
 #[cfg(unix)]
-pub fn on_signal(mut stop: impl FnMut() + Send + 'static) -> io::Result<()> {
+pub fn on_signal(mut hear: impl FnMut(Signal) + Send + 'static) -> io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
-    std::thread::spawn(move || signals.forever().for_each(|_| stop()));
+    std::thread::spawn(move || {
+        signals.forever().for_each(|signal| hear(if signal == SIGHUP { Signal::Hangup } else { Signal::Stop }))
+    });
     Ok(())
 }
 
 #[cfg(not(unix))]
-pub fn on_signal(mut stop: impl FnMut() + Send + 'static) -> io::Result<()> {
+pub fn on_signal(mut hear: impl FnMut(Signal) + Send + 'static) -> io::Result<()> {
     use std::sync::atomic::{AtomicBool, Ordering};
     let raised = std::sync::Arc::new(AtomicBool::new(false));
     signal_hook::flag::register(signal_hook::consts::SIGINT, raised.clone())?;
@@ -18,7 +27,7 @@ pub fn on_signal(mut stop: impl FnMut() + Send + 'static) -> io::Result<()> {
         loop {
             std::thread::sleep(std::time::Duration::from_millis(100));
             if raised.swap(false, Ordering::Relaxed) {
-                stop();
+                hear(Signal::Stop);
             }
         }
     });

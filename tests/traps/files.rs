@@ -189,3 +189,12 @@ fn a_header_with_blank_names_and_a_list_with_commas_lose_no_row() {
     assert_eq!(land("1,a;b\n2,d;e\n", "").1, ["1|'a;b'", "2|'d;e'"]);
     assert_eq!(land("1,5;a\n2,5;b\n", "").1, ["1.5|'a'", "2.5|'b'"]);
 }
+
+#[test]
+fn more_columns_than_the_limit_are_refused() {
+    Folder::with("t.csv", "a,".repeat(20_001)).run("copy t.csv out.csv").exits(1).says(&["line 1", "limit of 20,000"]);
+    Folder::with("t.csv", "a,".repeat(2_001))
+        .run("copy t.csv t.db")
+        .exits(1)
+        .says(&["too many columns", "t.db was not created"]);
+}

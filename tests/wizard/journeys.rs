@@ -227,5 +227,5 @@ fn a_broken_row_far_down_is_shown_with_the_format_and_enter_reads_the_mended_fil
     screen.type_ahead("<Enter*5>").shows(&["[Review]", "Found meanwhile", "line 60,002"]);
     screen.press("<Enter>").shows(&["[Format]", "line 60,002", "3 fields"]);
     folder.write("t.csv", good);
-    screen.press("<Enter*5>").shows(&["Copied 60,000 rows"]);
+    screen.press("<Enter*6>").shows(&["Copied 60,000 rows"]);
 }

@@ -111,7 +111,9 @@ impl Copy<'_> {
 
     fn load(&self, load: Load, session: &Mutex<Box<dyn Session>>, report: &mut StepReport) -> Result<()> {
         let Load { selection, mapper, target, table, mut watch } = load;
-        let (cancel, is_watched, mut written) = (&self.context.unit.cancel, watch.is_some(), 0);
+        let (cancel, mut written) = (&self.context.unit.cancel, 0);
+        // Watching text parses it as the mapping does, which is worth a stage of its own.
+        let parses_twice = watch.is_some() && !self.from.capabilities().typed;
         let mut see = |batch: &mut Batch| watch.as_mut().map_or(Ok(()), |watch| watch.see(batch));
         let mut map =
             |batch: &mut Batch| mapper.apply_strictly(batch).and_then(|()| require_keys(batch, &target, &table));
@@ -132,7 +134,13 @@ impl Copy<'_> {
             let session = &mut **lock(session);
             let mut writer = session.writer(&target).map_err(|problem| self.at_destination(problem))?;
             let mut write = |batch: &Batch| writer.write(batch).map(|()| count(batch));
-            let stages: Vec<Stage> = if is_watched { vec![&mut see, &mut map] } else { vec![&mut map] };
+            let mut both;
+            let stages: Vec<Stage> = if parses_twice {
+                vec![&mut see, &mut map]
+            } else {
+                both = |batch: &mut Batch| see(batch).and_then(|()| map(batch));
+                vec![&mut both]
+            };
             let summary =
                 self.with_source(|source| pump(source, &selection, cancel, stages, &mut write).map_err(blame))?;
             writer.finish().map_err(|problem| self.at_destination(problem)).map(|()| summary)?

@@ -9,6 +9,7 @@ use crate::data::{Batch, Cancel, Column, DecimalMark, OwnedValue, Problem, Resul
 use crate::stream::{Charset, Evidence, Input, TextStream};
 
 const SAMPLE_BYTES: usize = 64 << 10;
+const MOST_COLUMNS: usize = 20_000;
 pub const SAMPLE_ROWS: usize = 200;
 
 pub struct Format {
@@ -26,6 +27,8 @@ struct Sample {
     rows: Vec<Vec<OwnedValue>>,
     starts: Vec<(usize, u64)>,
     end: (usize, u64),
+    /// A line with more fields than a table may have.
+    too_wide: Option<u64>,
     quoted_fields: usize,
     /// Whether a field with text, other than a row's first, starts right after its delimiter.
     any_unspaced: bool,
@@ -39,6 +42,10 @@ impl Sample {
         while sample.end.0 < text.len() && sample.rows.len() < SAMPLE_ROWS {
             let (at, line) = sample.end;
             let (record, row) = match splitter.record(text.as_bytes(), at, last, &mut fields) {
+                Ok(_) if fields.len() > MOST_COLUMNS => {
+                    sample.too_wide = Some(line);
+                    break;
+                }
                 Ok(record) => {
                     sample.quoted_fields += fields.iter().filter(|field| field.form != Form::Bare).count();
                     let opening = |field: &Field| field.start - usize::from(field.form != Form::Bare);
@@ -160,6 +167,13 @@ impl Head<'_> {
             self.description.find(&mut self.options, &DELIMITER, found, why);
         }
         let sample = self.sample_with_best_quoting(top);
+        if let Some(line) = sample.too_wide {
+            let problem = Problem::source(format!(
+                "this row has more than the limit of {} fields",
+                show::count(MOST_COLUMNS as u64)
+            ));
+            return Err(problem.at_line(line).fix("Check the delimiter, and that the lines have ends."));
+        }
         if !self.last && sample.rows.len() < 2 {
             return Ok(None);
         }
