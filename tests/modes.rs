@@ -182,7 +182,10 @@ fn numbers_are_appended_with_the_files_own_decimal_mark() {
     let folder = Folder::with("old.csv", "a;b\nx;1,5\n");
     folder.execute("t.db", "CREATE TABLE t (a TEXT, b DECIMAL(9,3)); INSERT INTO t VALUES ('z', 1.25)");
     folder.run("copy t.db old.csv --mode append").succeeds();
-    assert_eq!(folder.read("old.csv"), "a;b\nx;1,5\nz;1,250\n");
+    folder.write("new.csv", "a,b\ny,2.500\n");
+    folder.run("copy new.csv old.csv --mode append").exits(1).says(&["line 2", "decimal commas", "type decimal"]);
+    folder.run("copy new.csv old.csv --mode append --type b=decimal").succeeds();
+    assert_eq!(folder.read("old.csv"), "a;b\nx;1,5\nz;1,250\ny;2,500\n");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use jiff::ToSpan;
 use jiff::civil::date;
 
 use super::{Context, Exit, output, wizard};
-use crate::data::{Kind, Problem, Result};
+use crate::data::{Kind, Problem, Result, show};
 use crate::stream::Output;
 use crate::wizard::Launch;
 
@@ -29,7 +29,7 @@ fn orders() -> String {
         let mixed = id.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 24;
         let day = (date(2024, 4, 3) + (id as i64 / 90).days()).strftime("%d/%m/%Y");
         let ((postcode, city), note) = (PLACES[mixed as usize % PLACES.len()], NOTES[mixed as usize / 7 % NOTES.len()]);
-        let (euros, cents) = (crate::data::show::count(mixed / 35 % 4_000).replace(',', "."), mixed % 100);
+        let (euros, cents) = (show::count(mixed / 35 % 4_000).replace(',', "."), mixed % 100);
         writeln!(text, "{};{day};{postcode};{city};{};{euros},{cents:02};{note}", 10_000 + id, mixed / 11 % 12 + 1)
             .expect("writing to a string");
     }

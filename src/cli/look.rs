@@ -7,6 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::args::{Pair, PreviewArgs, endpoint};
 use super::{Context, Exit, output};
+use crate::catalog::TableEntry;
 use crate::connect::Role;
 use crate::data::{Cancel, Kind, Problem, Result, show};
 use crate::plan::{Glance, Request};
@@ -16,7 +17,7 @@ pub fn tables(locator: &str, options: &[Pair], context: &Context) -> Result<Exit
     let tables = context.sources.with(&source, &context.cancel, |open| open.tables())?;
     let width =
         tables.iter().map(|table| show::printable(&table.name).width()).max().filter(|_| stdout().is_terminal());
-    let line = |table: crate::catalog::TableEntry| match width {
+    let line = |table: TableEntry| match width {
         Some(width) => format!("{}  {}", show::pad(&table.name, width, false), table.kind),
         None => table.name,
     };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::data::{Conventions, Keyword, Problem, Result, names};
+use crate::data::{Conventions, Keyword, Problem, Result, names, show};
 
 #[derive(Clone, Copy)]
 pub enum OptionKind {
@@ -45,7 +45,7 @@ impl OptionSpec {
             OptionKind::Choice(choices) => {
                 let named =
                     |(known, label): &&(&str, &str)| [known, label].iter().any(|k| k.eq_ignore_ascii_case(value));
-                let known = || crate::data::show::list(choices.iter().map(|(known, _)| format!("\"{known}\"")), "or");
+                let known = || show::list(choices.iter().map(|(known, _)| format!("\"{known}\"")), "or");
                 choices.iter().find(named).map(|(known, _)| (*known).to_owned()).ok_or_else(|| refuse(&known()))
             }
             OptionKind::Text { usual, check } => {

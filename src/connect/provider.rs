@@ -156,6 +156,11 @@ impl Endpoint {
         self.info().capabilities
     }
 
+    /// Whether it runs SQL, and has keys and constraints.
+    pub fn is_database(&self) -> bool {
+        self.provider.dialect().is_some()
+    }
+
     /// Its name in messages.
     pub fn label(&self, role: Role) -> String {
         match (&self.location, role) {

@@ -27,6 +27,11 @@ pub struct Column {
 }
 
 impl Column {
+    /// A row cannot be added without it.
+    pub fn needs_value(&self) -> bool {
+        self.not_null && !self.has_default
+    }
+
     pub fn untyped(name: String, typing: Typing) -> Self {
         Self { name, typing, ..Self::default() }
     }

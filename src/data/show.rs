@@ -93,6 +93,12 @@ pub fn quoted(text: &str) -> String {
     format!("\"{}\"", clip(text, 48))
 }
 
+/// The line and the column, from 1, of a byte of a text.
+pub fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    (before.matches('\n').count() + 1, before.rsplit('\n').next().unwrap_or_default().chars().count() + 1)
+}
+
 /// A message as a sentence of its own.
 pub fn sentence(text: &str) -> String {
     format!("{text}{}", if text.ends_with(['.', '?']) { "" } else { "." })

@@ -73,10 +73,6 @@ impl DataType {
         matches!(self, Self::Date | Self::DateTime { .. } | Self::Zoned { .. })
     }
 
-    pub fn is_temporal(self) -> bool {
-        self.has_date() || matches!(self, Self::Time { .. })
-    }
-
     /// The same type with no length, precision or digits.
     pub fn without_size(self) -> Self {
         match self {

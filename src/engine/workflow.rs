@@ -156,9 +156,7 @@ impl<'a> Scheduler<'a> {
             let commits = [index, *other].iter().any(|step| self.steps[*step].transaction == Transaction::Commit);
             let shared = self.joins(index) && self.joins(*other);
             let is_exclusive = |place: usize| {
-                shared
-                    || self.places[place].capabilities().single_writer
-                    || self.places[place].provider.dialect().is_none()
+                shared || self.places[place].capabilities().single_writer || !self.places[place].is_database()
             };
             let blocks = |writer: Uses, user: Uses| user.touches(writer.writes) && is_exclusive(writer.writes);
             blocks(uses, self.uses[*other]) || blocks(self.uses[*other], uses) || (shared && commits)

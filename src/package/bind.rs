@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{CopyTask, Flaw, Package, SqlTask, Step, Task, parse, variables};
 use crate::connect::{Endpoint, Mode, OptionSpec, Options, Registry, Role};
-use crate::data::{OwnedValue, Problem, Result, names};
+use crate::data::{OwnedValue, Problem, Result, names, show};
 use crate::transform::Feed;
 
 /// What a package is checked or run against.
@@ -34,6 +34,12 @@ impl Bound {
 }
 
 impl Package {
+    /// Binds a package that was built in memory, and so has no lines for its flaws.
+    pub fn bind_to_run(&self, registry: &Registry, base: &Path) -> Result<Bound> {
+        self.bind(Setting { registry, base, overrides: &[], environment: true })
+            .map_err(|mut flaws| flaws.swap_remove(0).problem)
+    }
+
     pub fn bind(&self, setting: Setting) -> Result<Bound, Vec<Flaw>> {
         let mut binder = Binder {
             original: self,
@@ -138,9 +144,7 @@ impl Binder<'_> {
             Task::Copy(copy) => self.copy(index, copy),
             Task::Sql(sql) => self.sql(index, sql),
         }
-        if !step.rollback_on_failure
-            && self.endpoints.get(step.task.writes()).is_some_and(|to| to.provider.dialect().is_none())
-        {
+        if !step.rollback_on_failure && self.endpoints.get(step.task.writes()).is_some_and(|to| !to.is_database()) {
             self.flag(
                 &["steps", index, "rollback_on_failure"],
                 Problem::usage("only a database can go on after a failed step"),
@@ -188,8 +192,7 @@ impl Binder<'_> {
 
     fn sql(&mut self, index: &str, sql: &mut SqlTask) {
         let path = ["steps", index, "connection"];
-        if let Some(endpoint) = self.endpoint(&path, &sql.connection).filter(|found| found.provider.dialect().is_none())
-        {
+        if let Some(endpoint) = self.endpoint(&path, &sql.connection).filter(|found| !found.is_database()) {
             self.flag(
                 &path,
                 Problem::usage(format!("{} does not run SQL", endpoint.info().title)).fix("Use a database."),
@@ -240,7 +243,7 @@ impl Binder<'_> {
         }
         let stuck: Vec<usize> = (0..steps.len()).filter(|index| waits[*index] > 0).collect();
         if let Some(first) = stuck.first() {
-            let names = crate::data::show::list(stuck.iter().map(|index| &steps[*index].name), "and");
+            let names = show::list(stuck.iter().map(|index| &steps[*index].name), "and");
             self.flag(
                 &["steps", &first.to_string(), "after"],
                 Problem::usage(format!("{names} can never start: after goes in a circle")),

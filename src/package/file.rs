@@ -4,7 +4,7 @@ use toml_edit::{Document, Item};
 
 use super::{Bound, Flaw, Package, Setting, merge, parse, render};
 use crate::connect::Registry;
-use crate::data::{Kind, Problem};
+use crate::data::{Kind, Problem, show};
 
 /// A package and the text that it was read from.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,10 +25,10 @@ impl PackageFile {
         let text = std::fs::read_to_string(path)
             .map_err(|error| vec![Problem::io(Kind::Usage, &error).about(path.display())])?;
         let place = |offset: Option<usize>, problem: Problem| {
-            let Some(before) = offset.and_then(|offset| text.get(..offset)) else { return problem };
-            let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-            let subject = format!("{}:{}:{column}", path.display(), before.matches('\n').count() + 1);
-            let located = Problem::usage(problem.headline()).about(subject);
+            let Some((line, column)) = offset.map(|offset| show::line_and_column(&text, offset)) else {
+                return problem;
+            };
+            let located = Problem::usage(problem.headline()).about(format!("{}:{line}:{column}", path.display()));
             problem.fix.iter().fold(located, Problem::fix)
         };
         let document = Document::parse(text.as_str()).map_err(|error| {

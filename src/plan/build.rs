@@ -96,10 +96,10 @@ impl Job<'_> {
 
     /// A file in or below the package's folder moves with it. Any other is named in full.
     fn url(&self, location: &Location, folder: &Path) -> String {
-        let Some(path) = location.path() else { return location.to_string() };
-        let (path, folder) = (self.here.join(path), self.here.join(folder));
-        let url = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned();
-        if url == "-" || url.starts_with("~/") { format!("./{url}") } else { url }
+        location
+            .path()
+            .map_or(location.clone(), |path| Location::File(self.here.join(path)))
+            .typed_from(&self.here.join(folder))
     }
 
     fn copy_task(&self, plan: &TablePlan) -> CopyTask {

@@ -1,7 +1,7 @@
 //! The `rowferry copy` command that does what a job does.
 
 use super::{Job, TablePlan};
-use crate::connect::{Mode, Rows};
+use crate::connect::{Endpoint, Mode, Rows};
 use crate::data::Keyword;
 use crate::transform::Feed;
 
@@ -9,12 +9,8 @@ impl Job<'_> {
     /// One command, or one for each table if they need different options. Each word is quoted for a shell.
     pub fn commands(&self) -> Vec<Vec<String>> {
         let (source, destination) = (&self.ends.source, &self.ends.destination);
-        let path = |endpoint: &crate::connect::Endpoint| {
-            let relative = endpoint.location.path().and_then(|path| path.strip_prefix(self.here).ok());
-            let text = relative.map_or_else(|| endpoint.location.to_string(), |path| path.display().to_string());
-            if text.starts_with('-') && endpoint.location.path().is_some() { format!("./{text}") } else { text }
-        };
-        let mut start = vec!["rowferry copy".to_owned(), quote(&path(source)), quote(&path(destination))];
+        let path = |endpoint: &Endpoint| quote(&endpoint.location.typed_from(self.here));
+        let mut start = vec!["rowferry copy".to_owned(), path(source), path(destination)];
         start.extend(destination.options.iter().map(|(key, value)| flag("to", &format!("{key}={value}"))));
         let parts: Vec<(Option<String>, Vec<String>)> =
             self.tables.iter().map(|plan| (self.selector(plan), self.settings(plan))).collect();

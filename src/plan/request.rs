@@ -75,7 +75,7 @@ impl Request {
             return Err(Problem::usage(format!("{why}, and the source has {}", choices.len()))
                 .fix(format!("Choose with --table: {names}.")));
         }
-        if self.create_sql.is_some() && destination.provider.dialect().is_none() {
+        if self.create_sql.is_some() && !destination.is_database() {
             return Err(Problem::usage("--create-sql is for a database"));
         }
         // Every table is named, chosen or not, so that one whose name had to be shortened never takes another's place.

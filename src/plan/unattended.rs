@@ -8,7 +8,7 @@ use super::{Ends, Inspection, Job, Request, TableChoice, TablePlan};
 use crate::connect::{Depth, Role};
 use crate::data::{Cancel, Kind, Problem, Result, show};
 use crate::engine::{self, Event, Guess, Report, Run, Sources, Survey};
-use crate::package::{Bound, Package, Setting};
+use crate::package::{Bound, Package};
 
 pub struct Unattended<'a> {
     pub ends: &'a Ends,
@@ -94,9 +94,7 @@ impl Unattended<'_> {
 
     fn bind(&self, planned: &Planned) -> Result<(Bound, Vec<String>)> {
         let (package, loads) = self.package(planned, "copy", Path::new(""));
-        let setting =
-            Setting { registry: &self.sources.registry, base: Path::new(""), overrides: &[], environment: true };
-        package.bind(setting).map(|bound| (bound, loads)).map_err(|mut flaws| flaws.swap_remove(0).problem)
+        Ok((package.bind_to_run(&self.sources.registry, Path::new(""))?, loads))
     }
 
     /// Copies, in one pass if the head of each table told the truth. `watch` is called before each attempt.

@@ -6,9 +6,10 @@ use inquire::{CustomUserError, MultiSelect, Text};
 
 use super::forms::{ask_dialog, ask_form, within_step};
 use super::{Asked, choose, menu, say, say_lines};
+use crate::connect::Registry;
 use crate::data::show;
 use crate::engine::{Event, Status};
-use crate::wizard::{Finish, FormId, Message, Place, Step, Wizard};
+use crate::wizard::{ColumnRow, Finish, FormId, Message, Place, Step, Wizard};
 
 const ROWS_SHOWN: usize = 5;
 
@@ -115,7 +116,7 @@ fn ask_location(place: Place, wizard: &Wizard) -> Asked {
     let locator = if place == Place::Destination && typed.is_empty() { prompt.with_default(&proposed) } else { prompt }
         .prompt()?;
     let mut messages = vec![Message::set(form, "location", &locator)];
-    let named = crate::connect::Registry::locate(&locator, &wizard.here);
+    let named = Registry::locate(&locator, &wizard.here);
     if place != Place::Package && named.path().is_some() && wizard.registry.by_extension(&named).is_none() {
         let providers = wizard.providers_for(place);
         let labels = std::iter::once("Detect it")
@@ -205,7 +206,7 @@ fn ask_columns(wizard: &Wizard) -> Asked {
         .flat_map(|plan| &plan.columns)
         .filter_map(|column| wizard.column_row(column))
         .collect::<Vec<_>>();
-    let edit = |(at, row): (usize, &crate::wizard::ColumnRow)| {
+    let edit = |(at, row): (usize, &ColumnRow)| {
         let rules = format!("{} {}", if row.null == "no" { " NOT NULL" } else { "" }, row.key);
         let label = format!(
             "{} {} → {}  {}{rules}",

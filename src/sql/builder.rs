@@ -1,7 +1,7 @@
 //! A SELECT from chosen columns, conditions and order.
 
 use super::Dialect;
-use crate::data::{Decimal, Keyword};
+use crate::data::{Decimal, Keyword, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Test {
@@ -88,7 +88,7 @@ impl Condition {
             (Test::Contains, _) => like("%"),
             (Test::StartsWith, _) => like(""),
             (Test::IsNull | Test::IsNotNull, _) => format!("{column} {}", self.test.word()),
-            (test, Some(number)) => format!("{column} {} {}", test.word(), crate::data::Value::Decimal(number)),
+            (test, Some(number)) => format!("{column} {} {}", test.word(), Value::Decimal(number)),
             (test, None) => format!("{column} {} {}", test.word(), dialect.text_literal(&self.value)),
         }
     }

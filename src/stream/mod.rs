@@ -80,6 +80,13 @@ impl Location {
         }
     }
 
+    /// As a user in the folder `here` would type it.
+    pub fn typed_from(&self, here: &Path) -> String {
+        let Some(path) = self.path() else { return self.to_string() };
+        let text = path.strip_prefix(here).unwrap_or(path).to_string_lossy();
+        if text.starts_with('-') || text.starts_with("~/") { format!("./{text}") } else { text.into_owned() }
+    }
+
     /// The file's name alone.
     pub fn short(&self) -> String {
         self.path().and_then(Path::file_name).map_or_else(|| self.to_string(), |name| name.to_string_lossy().into())

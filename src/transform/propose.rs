@@ -36,7 +36,7 @@ impl Route {
         Self {
             typed: destination.capabilities().typed,
             same_engine: source.info().id == destination.info().id,
-            has_native_types: destination.provider.dialect().is_some(),
+            has_native_types: destination.is_database(),
         }
     }
 

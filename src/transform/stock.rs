@@ -5,7 +5,7 @@ use jiff::civil::Time;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
 
-use crate::data::{Arena, Cast, Clock, Conventions, DataType, Problem, Result, Slot, Span, Value, names, show};
+use crate::data::{Arena, Cast, Clock, Conventions, DataType, Misfit, Problem, Result, Slot, Span, Value, names, show};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Transform {
@@ -134,7 +134,7 @@ fn format_dates(
                 Some(moment)
             }
             other => {
-                refuse(row, reader.explain(original, other.err().unwrap_or(crate::data::Misfit::WrongKind)));
+                refuse(row, reader.explain(original, other.err().unwrap_or(Misfit::WrongKind)));
                 continue;
             }
         };

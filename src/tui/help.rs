@@ -17,44 +17,61 @@ pub struct Help {
 fn explanation(wizard: &Wizard) -> &'static str {
     match (&wizard.dialog, wizard.step) {
         (Some(Dialog::Form(FormId::Builder)), _) => {
-            "Choose a table, conditions, an order and the columns to show. The query below follows each change, and replaces what was in the editor."
+            "Choose a table, conditions, an order and the columns to show. The query below follows each change, \
+             and replaces what was in the editor."
         }
         (Some(Dialog::Form(_)), _) => {
-            "Each change takes effect at once. ←→ goes through the usual values; where any value is allowed, type it. Ctrl-U clears a field."
+            "Each change takes effect at once. ←→ goes through the usual values; where any value is allowed, type \
+             it. Ctrl-U clears a field."
         }
         (Some(Dialog::Question(_)), _) => "The first answer is the safe one: it loses nothing.",
         (Some(Dialog::Confirm(_)), _) => {
-            "The run is all or nothing, so a failure or a cancel leaves the data as it is. Once it succeeds, what is listed here is gone."
+            "The run is all or nothing, so a failure or a cancel leaves the data as it is. Once it succeeds, what \
+             is listed here is gone."
         }
         (_, Step::Start) => {
-            "Enter takes the proposal on each screen and moves on. Esc goes back and loses nothing. Nothing is written before the last step, and Enter alone never destroys anything."
+            "Enter takes the proposal on each screen and moves on. Esc goes back and loses nothing. Nothing is \
+             written before the last step, and Enter alone never destroys anything."
         }
         (_, Step::Package) => {
             "Pick a package to open in the wizard. Opening runs none of its steps, and saving keeps its comments."
         }
         (_, Step::Source) => {
-            "Type or paste a path, or pick a file. Typing filters the list: a few letters in order are enough. The kind of file is detected; choose one on the left if its name is misleading."
+            "Type or paste a path, or pick a file. Typing filters the list: a few letters in order are enough. \
+             The kind of file is detected; choose one on the left if its name is misleading."
         }
         (_, Step::Format) => {
-            "These settings were detected, each for the reason beside it, and the rows below follow any change. A type with ? can be read in two ways; you will be asked which."
+            "These settings were detected, each for the reason beside it, and the rows below follow any change. A \
+             type with ? can be read in two ways; you will be asked which."
         }
         (_, Step::Destination) => {
-            "Type a new name, or pick a file to add to. The ending decides the kind, unless you choose one on the left. Nothing is written yet."
+            "Type a new name, or pick a file to add to. The ending decides the kind, unless you choose one on the \
+             left. Nothing is written yet."
         }
         (_, Step::Tables) if wizard.uses_query => {
-            "The query's result is copied. On a file or a workbook it is in SQLite's dialect, and each table is named after its file or sheet. A query only reads."
+            "The query's result is copied. On a file or a workbook it is in SQLite's dialect, and each table is \
+             named after its file or sheet. A query only reads."
         }
         (_, Step::Tables) => {
-            "Choose what to copy. Below are the first rows of the one under the cursor. A query can filter, join or sum instead, also on a file."
+            "Choose what to copy. Below are the first rows of the one under the cursor. A query can filter, join \
+             or sum instead, also on a file."
         }
         (_, Step::Columns) => {
-            "Types come from every row; the evidence is below. k marks a key, n allows or refuses NULL, a adds a constant column, m says what to do if the table exists.\n✓ safe: every value arrives unchanged\n! lossy: every row arrives, but a value or its spelling changes\n✗ impossible: a known row would be refused\n? the values can be read in two ways\n– not copied"
+            "Types come from every row; the evidence is below. k marks a key, n allows or refuses NULL, a adds a \
+             constant column, m says what to do if the table exists.\n\
+             ✓ safe: every value arrives unchanged\n\
+             ! lossy: every row arrives, but a value or its spelling changes\n\
+             ✗ impossible: a known row would be refused\n\
+             ? the values can be read in two ways\n\
+             – not copied"
         }
         (_, Step::Preview) => {
-            "The first rows, put through the same conversions as the run, with the source's for comparison. A value that would be refused has a ✗."
+            "The first rows, put through the same conversions as the run, with the source's for comparison. A \
+             value that would be refused has a ✗."
         }
         (_, Step::Review) => {
-            "All that will happen, in order. A saved package states every column, type and detected setting, so that it reads next month's file in the same way."
+            "All that will happen, in order. A saved package states every column, type and detected setting, so \
+             that it reads next month's file in the same way."
         }
         (_, Step::Run) => {
             "Until the run succeeds, the destination stays as it was. Cancelling undoes what has been done."

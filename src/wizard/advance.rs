@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::{Dialog, Effect, Finish, FormId, Lane, Place, Question, Request, Step, Wizard};
 use crate::connect::{Depth, Mode};
 use crate::data::{Kind, Problem};
+use crate::engine::Outcome;
 use crate::stream::Location;
 
 /// Why the wizard does not move on.
@@ -85,9 +86,7 @@ impl Wizard {
         match self.location(place) {
             location
                 if place == Place::Destination
-                    && self
-                        .source()
-                        .is_some_and(|source| source.location == location && source.provider.dialect().is_none()) =>
+                    && self.source().is_some_and(|source| source.location == location && !source.is_database()) =>
             {
                 refuse("this is the source", "Write to another file.")
             }
@@ -266,12 +265,7 @@ impl Wizard {
 
     /// The step at which a failed run can be mended.
     pub fn mending_step(&self) -> Option<Step> {
-        let report = self
-            .running
-            .as_ref()?
-            .report
-            .as_ref()
-            .filter(|report| report.outcome() != crate::engine::Outcome::Succeeded)?;
+        let report = self.running.as_ref()?.report.as_ref().filter(|report| report.outcome() != Outcome::Succeeded)?;
         Some(match report.problems().next().map(|problem| problem.kind) {
             Some(Kind::Source) if self.uses_query => Step::Tables,
             Some(Kind::Source) if self.steps().contains(&Step::Format) => Step::Format,

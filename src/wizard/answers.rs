@@ -5,7 +5,7 @@ use crate::catalog::TableEntry;
 use crate::connect::options::FORMAT;
 use crate::connect::{Depth, Endpoint, Rows};
 use crate::data::Problem;
-use crate::plan::Reopened;
+use crate::plan::{Reopened, TableChoice};
 
 impl Wizard {
     pub(super) fn receive(&mut self, lane: Lane, serial: u64, answer: Answer) {
@@ -102,8 +102,7 @@ impl Wizard {
             };
             let Some(table) = at.map(|at| &mut self.tables[at]) else { continue };
             let rows = if let Rows::Table(_) = choice.rows { table.choice.rows.clone() } else { choice.rows.clone() };
-            (table.choice, table.selected, table.named) =
-                (crate::plan::TableChoice { rows, ..choice }, selected, named);
+            (table.choice, table.selected, table.named) = (TableChoice { rows, ..choice }, selected, named);
         }
         self.focus(self.first_chosen());
         self.aim_tables();
@@ -114,9 +113,7 @@ impl Wizard {
         for (place, endpoint) in
             [(Place::Source, &package.ends.source), (Place::Destination, &package.ends.destination)]
         {
-            let relative = endpoint.location.path().and_then(|path| path.strip_prefix(&self.here).ok());
-            let locator = relative.map_or_else(|| endpoint.location.to_string(), |path| path.display().to_string());
-            self.set_locator(place, locator);
+            self.set_locator(place, endpoint.location.typed_from(&self.here));
             let browser = self.browser_mut(place);
             (browser.provider, browser.options) = (Some(endpoint.provider), endpoint.options.clone());
             browser.provider_was_detected = endpoint.options.get(FORMAT.key).is_none();
@@ -127,8 +124,7 @@ impl Wizard {
             .find_map(|choice| if let Rows::Query { sql, .. } = &choice.rows { Some(sql.clone()) } else { None });
         (self.uses_query, self.query_text) = (query.is_some(), query.unwrap_or_default());
         (self.source, self.destination, self.destination_given) = (None, None, false);
-        let has_format =
-            package.ends.source.provider.dialect().is_none() && !package.ends.source.info().read_options.is_empty();
+        let has_format = Step::Format.applies_to(&package.ends.source);
         (self.step, self.pending, self.reopened) = (Step::Source, 3 + usize::from(has_format), Some(package));
     }
 }

@@ -51,7 +51,7 @@ impl Wizard {
     pub fn column_row(&self, column: &ColumnPlan) -> Option<ColumnRow> {
         let (plan, destination) = (self.plan()?, self.destination()?);
         let target = column.target.filter(|_| column.verdict != Verdict::Skipped).map(|at| &plan.table.columns[at]);
-        let has_rules = destination.provider.dialect().is_some();
+        let has_rules = destination.is_database();
         let is_primary = target.is_some_and(|target| plan.table.primary_key.contains(&target.name));
         let example = match (&column.map.feed, column.source) {
             (Feed::Constant(_), _) if column.verdict == Verdict::Unfed => String::new(),
@@ -114,9 +114,7 @@ impl Wizard {
             Verdict::Impossible(problem) => Some((Tone::Danger, format!("Impossible: {problem}"))),
             Verdict::Open => Some((Tone::Warning, "Its values can be read in two ways. Enter asks which.".to_owned())),
             Verdict::Skipped => Some((Tone::Plain, "Skipped: it is not copied.".to_owned())),
-            Verdict::Unfed
-                if column.target.map(|at| &plan.table.columns[at]).is_some_and(|to| to.not_null && !to.has_default) =>
-            {
+            Verdict::Unfed if column.target.map(|at| &plan.table.columns[at]).is_some_and(|to| to.needs_value()) => {
                 Some((
                     Tone::Warning,
                     "Nothing fills it and it needs a value, so no new row can be added. It can take a constant."

@@ -52,6 +52,11 @@ impl Step {
         (Self::Package, "Open a package", "refine or run one that was saved"),
     ];
 
+    /// A database has no format to choose.
+    fn applies_to(self, source: &Endpoint) -> bool {
+        self != Self::Format || (!source.is_database() && !source.info().read_options.is_empty())
+    }
+
     pub fn name(self) -> String {
         format!("{self:?}")
     }
@@ -225,9 +230,6 @@ impl Wizard {
 
     /// The steps that apply, in order.
     pub fn steps(&self) -> Vec<Step> {
-        let has_format = self
-            .source()
-            .is_none_or(|source| source.provider.dialect().is_none() && !source.info().read_options.is_empty());
         let all = [
             Step::Source,
             Step::Format,
@@ -238,7 +240,7 @@ impl Wizard {
             Step::Review,
             Step::Run,
         ];
-        all.into_iter().filter(|step| *step != Step::Format || has_format).collect()
+        all.into_iter().filter(|step| self.source().is_none_or(|source| step.applies_to(source))).collect()
     }
 
     /// Whether the user is waiting for the wizard, as opposed to the wizard for the user.

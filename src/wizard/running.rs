@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Effect, Lane, Place, Replaces, Request, Step, Wizard};
-use crate::connect::{Mode, Registry};
+use crate::connect::Mode;
 use crate::data::{Problem, Result};
 use crate::engine::{Event, Progress, Report, Status, StepReport};
 use crate::package::{Package, PackageFile};
@@ -60,8 +60,7 @@ impl Wizard {
     }
 
     pub(super) fn save(&mut self, overwrite: bool) {
-        let typed = Registry::locate(&self.path_field, &self.here).path().map(ToOwned::to_owned).unwrap_or_default();
-        let path = self.reopened.as_ref().map_or(typed, |reopened| reopened.file.path.clone());
+        let path = self.reopened.as_ref().map_or_else(|| self.typed_path(), |reopened| reopened.file.path.clone());
         let Some((package, _)) = self.package(&path) else { return };
         let text =
             self.reopened.as_ref().map_or_else(|| package.to_text(), |reopened| reopened.file.revised_text(&package));
@@ -100,11 +99,9 @@ impl Wizard {
         let Some((package, folder)) = self.package(Path::new("copy")) else { return };
         let names = self.with_job(|job| job.package("", &folder).1).unwrap_or_default();
         let loads = names.into_iter().zip(self.chosen()).map(|(name, at)| (name, at, self.tables[at].rows())).collect();
-        let waiting = |step: &crate::package::Step| {
-            (StepReport { name: step.name.clone(), ..StepReport::default() }, Progress::default())
-        };
+        let waiting = |name: &String| (StepReport { name: name.clone(), ..StepReport::default() }, Progress::default());
         self.running = Some(Running {
-            steps: package.steps.iter().map(waiting).collect(),
+            steps: package.steps.iter().map(|step| waiting(&step.name)).collect(),
             loads,
             is_unsaved,
             ..Running::default()

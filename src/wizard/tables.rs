@@ -140,7 +140,7 @@ impl Wizard {
             }
             taken.insert(table.choice.into.to_lowercase());
             table.selected &= ends.destination.capabilities().many_tables || Some(at) == keep;
-            table.choice.create_sql.take_if(|_| ends.destination.provider.dialect().is_none());
+            table.choice.create_sql.take_if(|_| !ends.destination.is_database());
             (table.existing, table.plan) = (None, None);
         }
     }

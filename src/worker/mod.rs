@@ -11,7 +11,7 @@ pub use signals::{Signal, on_signal};
 use crate::connect::{Role, Source};
 use crate::data::{Cancel, Kind, Problem, Result};
 use crate::engine::{self, Run, Sources, Survey, guarded};
-use crate::package::{PackageFile, Setting};
+use crate::package::PackageFile;
 use crate::plan::{Inspection, Reopened};
 use crate::stream::Output;
 use crate::wizard::{Answer, Effect, Entry, Lane, Message, Replaces, Request};
@@ -102,8 +102,7 @@ fn answer(request: Request, sources: &Sources, cancel: &Cancel, send: &(dyn Fn(M
             _ => Output::save(&path, text.as_bytes()).map(|()| Some(path)),
         }),
         Request::Run(package, base) => Answer::Ran(guarded(|| {
-            let setting = Setting { registry: &sources.registry, base: &base, overrides: &[], environment: true };
-            let bound = package.bind(setting).map_err(|mut flaws| flaws.swap_remove(0).problem)?;
+            let bound = package.bind_to_run(&sources.registry, &base)?;
             Ok(engine::run(Run {
                 bound: &bound,
                 sources,

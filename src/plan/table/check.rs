@@ -87,8 +87,7 @@ impl TablePlan {
         }
         let mut names = HashSet::new();
         for column in &self.columns {
-            let required =
-                || column.target.map(|at| &self.table.columns[at]).is_some_and(|to| to.not_null && !to.has_default);
+            let required = || column.target.map(|at| &self.table.columns[at]).is_some_and(|to| to.needs_value());
             match &column.verdict {
                 Verdict::Impossible(problem) if problem.position.is_none() => blockers.push(problem.clone()),
                 Verdict::Unfed if required() && self.choice.mode != Mode::Upsert => blockers.push(

@@ -28,7 +28,7 @@ impl TablePlan {
 
     /// Says what the source's tables have that their new copies will not.
     pub fn uncarried<'a>(plans: impl Iterator<Item = &'a Self>, destination: &Endpoint) -> Option<String> {
-        let created = plans.filter(|plan| plan.kept_table().is_none() && destination.provider.dialect().is_some());
+        let created = plans.filter(|plan| plan.kept_table().is_none() && destination.is_database());
         let kinds: BTreeSet<&str> = created.flat_map(|plan| plan.source().uncarried.iter().copied()).collect();
         (!kinds.is_empty()).then(|| format!("The source's {} are not copied.", show::list(kinds, "and")))
     }

@@ -44,7 +44,7 @@ impl ExcelSource {
         sheet: &str,
         range: &CellRange,
         top: u32,
-        mut visit: impl FnMut(Cell) -> Result<Flow>,
+        mut visit: impl FnMut(&Cell) -> Result<Flow>,
     ) -> Result<()> {
         self.workbook.walk(sheet, |cell| match cell.row {
             row if row > *range.rows.end() => STOP,
@@ -158,7 +158,7 @@ impl Source for ExcelSource {
             deliver,
         };
         rows.batch.reset(placement.columns.len(), "row");
-        let walked = self.walk(selection.rows.name(), &placement.range, next_row, |cell| rows.add(&cell));
+        let walked = self.walk(selection.rows.name(), &placement.range, next_row, |cell| rows.add(cell));
         if !rows.stopped {
             let _ = rows.flush()?;
         }

@@ -110,6 +110,30 @@ impl<'a> SheetWriter<'a> {
         })
     }
 
+    fn spell_rows(&mut self, batch: &Batch, kept: &KeptRows) -> Result<()> {
+        self.xml.clear();
+        for (row, number) in (0..batch.rows()).zip(kept.last_row + 1..) {
+            if number > MOST_ROWS {
+                return Err(Problem::value("a sheet holds at most 1,048,576 rows")
+                    .at(batch.position_of(row))
+                    .fix("Split the rows with a query, or write to another format."));
+            }
+            let mut buffer = itoa::Buffer::new();
+            let number = buffer.format(number);
+            put(&mut self.xml, &["<row r=\"", number, "\"", &kept.namespace, ">"]);
+            for at in 0..self.columns.len() {
+                let value = batch.get(row, self.columns[at].source);
+                if !value.is_null() {
+                    put(&mut self.xml, &[&self.columns[at].cell_start, number]);
+                    self.cell(value)
+                        .map_err(|problem| problem.at(batch.position_of(row)).in_column(&self.columns[at].name))?;
+                }
+            }
+            put(&mut self.xml, &["</row>"]);
+        }
+        Ok(())
+    }
+
     fn flush(&mut self) -> Result<()> {
         self.out.write_all(&self.xml).map_err(|error| Problem::io(Kind::Destination, &error))
     }
@@ -199,32 +223,6 @@ fn text(text: &str, xml: &mut Vec<u8>) {
         done = at + c.len_utf8();
     }
     put(xml, &[&text[done..], "</t></is></c>"]);
-}
-
-impl SheetWriter<'_> {
-    fn spell_rows(&mut self, batch: &Batch, kept: &KeptRows) -> Result<()> {
-        self.xml.clear();
-        for (row, number) in (0..batch.rows()).zip(kept.last_row + 1..) {
-            if number > MOST_ROWS {
-                return Err(Problem::value("a sheet holds at most 1,048,576 rows")
-                    .at(batch.position_of(row))
-                    .fix("Split the rows with a query, or write to another format."));
-            }
-            let mut buffer = itoa::Buffer::new();
-            let number = buffer.format(number);
-            put(&mut self.xml, &["<row r=\"", number, "\"", &kept.namespace, ">"]);
-            for at in 0..self.columns.len() {
-                let value = batch.get(row, self.columns[at].source);
-                if !value.is_null() {
-                    put(&mut self.xml, &[&self.columns[at].cell_start, number]);
-                    self.cell(value)
-                        .map_err(|problem| problem.at(batch.position_of(row)).in_column(&self.columns[at].name))?;
-                }
-            }
-            put(&mut self.xml, &["</row>"]);
-        }
-        Ok(())
-    }
 }
 
 impl Writer for SheetWriter<'_> {

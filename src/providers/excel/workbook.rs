@@ -91,12 +91,13 @@ impl Workbook {
     }
 
     /// Visits the cells that hold something, row by row.
-    pub fn walk(&mut self, sheet: &str, mut visit: impl FnMut(Cell) -> Result<Flow>) -> Result<()> {
+    pub fn walk(&mut self, sheet: &str, mut visit: impl FnMut(&Cell) -> Result<Flow>) -> Result<()> {
         let (is_1904, plain, mut scratch) = (self.is_1904, Look::default(), String::new());
         let mut stops = |(row, column), data: &DataRef, look: &Look, stated_area| -> Result<bool> {
-            let value = cells::value(data, look, is_1904, &mut scratch);
             let is_error = matches!(data, DataRef::Error(_));
-            Ok(!value.is_null() && visit(Cell { row, column, value, is_error, stated_area })?.is_break())
+            let cell =
+                Cell { row, column, value: cells::value(data, look, is_1904, &mut scratch), is_error, stated_area };
+            Ok(!cell.value.is_null() && visit(&cell)?.is_break())
         };
         match &mut self.sheets {
             Sheets::Xlsx(book) => {

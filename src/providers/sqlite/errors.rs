@@ -1,6 +1,6 @@
 use rusqlite::{Error, ErrorCode};
 
-use crate::data::{Kind, Problem};
+use crate::data::{Kind, Problem, show};
 
 pub fn reading(error: Error) -> Problem {
     explain(error, Kind::Source)
@@ -13,9 +13,8 @@ pub fn writing(error: Error) -> Problem {
 fn explain(error: Error, kind: Kind) -> Problem {
     let problem = match (&error, error.sqlite_error_code()) {
         (Error::SqlInputError { msg, sql, offset, .. }, _) => {
-            let before = sql.get(..*offset as usize).unwrap_or_default();
-            let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-            Problem::new(kind, msg).at(format!("SQL line {}, character {column}", before.matches('\n').count() + 1))
+            let (line, column) = show::line_and_column(sql, *offset as usize);
+            Problem::new(kind, msg).at(format!("SQL line {line}, character {column}"))
         }
         (Error::MultipleStatement, _) => Problem::new(kind, "a query must be a single statement"),
         (_, Some(ErrorCode::OperationInterrupted)) => Problem::cancelled(),

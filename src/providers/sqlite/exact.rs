@@ -4,7 +4,7 @@ use rusqlite::Connection;
 use rusqlite::functions::{Aggregate, Context, FunctionFlags, WindowAggregate};
 use rusqlite::types::{Value as Stored, ValueRef};
 
-use crate::data::{Decimal, Value};
+use crate::data::{Decimal, Value, show};
 
 pub const COLLATION: &str = "decimal";
 
@@ -43,7 +43,7 @@ impl Total {
             ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
                 let text = String::from_utf8_lossy(bytes);
                 // SQLite would count it as 0 and give a total that looks right.
-                let refusal = || format!("{} cannot be added up: it is not a number", crate::data::show::quoted(&text));
+                let refusal = || format!("{} cannot be added up: it is not a number", show::quoted(&text));
                 let number =
                     Decimal::parse(&text).ok_or_else(|| rusqlite::Error::UserFunctionError(refusal().into()))?;
                 (Some(number), number.nearest_float())

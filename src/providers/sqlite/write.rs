@@ -5,7 +5,7 @@ use super::errors::writing;
 use super::types::{Affinity, SqliteDialect};
 use crate::catalog::Table;
 use crate::connect::{Target, Writer};
-use crate::data::{Batch, Kind, OwnedValue, Problem, Result, Value, names, show};
+use crate::data::{Batch, Decimal, Kind, OwnedValue, Problem, Result, Value, names, show};
 use crate::sql::Dialect;
 
 /// More rows to a statement gain nothing measurable.
@@ -99,7 +99,7 @@ fn storage(value: Value<'_>, affinity: Affinity) -> Stored<'_> {
         Value::Decimal(number) => {
             let whole = || number.to_integer().filter(|_| affinity != Affinity::Real).map(Stored::Integer);
             let real = || number.to_float().map(Stored::Real);
-            let short_fraction = number.scale() > 0 && number.fits(crate::data::Decimal::FLOAT_DIGITS);
+            let short_fraction = number.scale() > 0 && number.fits(Decimal::FLOAT_DIGITS);
             let stored = if short_fraction { real() } else { whole().or_else(real) };
             stored.unwrap_or(if affinity == Affinity::None { Stored::Spelled } else { Stored::Refused })
         }

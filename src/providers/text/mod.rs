@@ -4,6 +4,7 @@ mod delimiter;
 mod detect;
 mod options;
 mod read;
+mod session;
 mod spell;
 mod split;
 mod write;
@@ -51,6 +52,6 @@ impl Provider for Text {
     }
 
     fn begin(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Session>> {
-        Ok(Box::new(write::TextSession::begin(endpoint, cancel)))
+        Ok(Box::new(session::TextSession::begin(endpoint, cancel)))
     }
 }

@@ -1,191 +1,34 @@
+use std::collections::HashMap;
 use std::io::{self, Write};
 
-use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::detect::Format;
-use super::options::{DELIMITER, ENCODING, LINE_END, named_delimiter};
-use super::read::TextSource;
 use super::spell::Spelling;
 use crate::catalog::Table;
-use crate::connect::options::{DECIMAL_MARK, HEADER};
-use crate::connect::{Depth, Description, Endpoint, Flow, Options, Rows, Selection, Session, Source, Target, Writer};
-use crate::data::{
-    Batch, Cancel, Conventions, DecimalMark, Inference, Kind, Problem, Result, TableProfile, Value, show,
-};
-use crate::stream::{Charset, Evidence, Output, TextStream};
+use crate::connect::{Target, Writer};
+use crate::data::{Batch, Decimal, Kind, Problem, Result, Value, show};
+use crate::stream::{Charset, Output};
 
-fn unwritable(error: io::Error) -> Problem {
+pub fn unwritable(error: io::Error) -> Problem {
     Problem::io(Kind::Destination, &error)
 }
 
-enum Sink {
+pub enum Sink {
     Plain(Output),
     Gzip(Box<GzEncoder<Output>>),
 }
 
 /// A file being written: its columns, its spelling and where the bytes go.
-struct Open {
-    table: Table,
-    spelling: Spelling,
-    sink: Sink,
-}
-
-pub struct TextSession {
-    endpoint: Endpoint,
-    cancel: Cancel,
-    /// The file that is there now counts, until it is dropped.
-    keeps_file: bool,
-    open: Option<Open>,
-    staged: Option<Output>,
-}
-
-impl TextSession {
-    pub fn begin(endpoint: &Endpoint, cancel: &Cancel) -> Self {
-        let keeps_file = endpoint.location.has_content();
-        Self { endpoint: endpoint.clone(), cancel: cancel.clone(), keeps_file, open: None, staged: None }
-    }
-
-    fn existing(&self, depth: Depth) -> Result<(TextSource, Format)> {
-        let source = TextSource::open(&self.endpoint, &self.cancel)?;
-        let format =
-            source.format(&self.endpoint.options, depth, &self.cancel).map_err(|p| p.as_kind(Kind::Destination))?;
-        Ok((source, format))
-    }
-
-    /// The options that continue the file that is there in its own style.
-    fn continuing(&self, source: &mut TextSource, format: &Format) -> Result<Options> {
-        let Description { table, likely_mark, .. } = &format.description;
-        let mut profile = TableProfile::new(&table.columns, *likely_mark);
-        let selection = Selection::new(Rows::Table(table.name.clone()), format.options.clone());
-        // A broken row in the file is no reason not to add to it, and the rows before it have had their say.
-        let _ = source.read(&selection, &self.cancel, &mut |batch| {
-            profile.add(batch);
-            Ok(Flow::Continue(()))
-        });
-        self.cancel.check()?;
-        let has_comma = |found: &Inference| match &found.doubt {
-            Some(doubt) => doubt.option == DECIMAL_MARK.key && *likely_mark == Some(DecimalMark::Comma),
-            None => found.data_type.is_number() && found.conventions.decimal_mark == Some(DecimalMark::Comma),
-        };
-        let mark = if profile.conclude(Conventions::default()).iter().any(has_comma) { "," } else { "." };
-        Ok(Options::from_iter([(LINE_END.key, format.line_end), (DECIMAL_MARK.key, mark)]).with(&format.options))
-    }
-
-    fn start(&mut self, table: Table, options: &Options, output: Output, gzip: bool) -> Result<&mut Open> {
-        let sink =
-            if gzip { Sink::Gzip(Box::new(GzEncoder::new(output, Compression::new(3)))) } else { Sink::Plain(output) };
-        Ok(self.open.insert(Open { table, spelling: Spelling::new(options)?, sink }))
-    }
-
-    fn start_afresh(&mut self, table: Table, options: &Options) -> Result<()> {
-        let open = self.start(
-            table,
-            options,
-            Output::create(&self.endpoint.location)?,
-            self.endpoint.location.is_gzip_named(),
-        )?;
-        let mut text = Vec::new();
-        if open.spelling.charset.needs_byte_order_mark() {
-            text.extend_from_slice("\u{feff}".as_bytes());
-        }
-        if options.flag(&HEADER) {
-            open.spelling.row(open.table.column_names().map(Value::Text), &mut text);
-        }
-        if open.put(&text)? {
-            return Ok(());
-        }
-        Err(open.spelling.lacks("a column's name"))
-    }
-
-    /// Starts with the file that is there: all of it, or with `only_head` what stands above its rows.
-    fn start_after_existing(&mut self, only_head: bool) -> Result<()> {
-        let (mut source, format) = self.existing(Depth::Whole)?;
-        let options = self.continuing(&mut source, &format)?;
-        let mut stream = TextStream::new(&source.input, Charset::named(options.text(&ENCODING))?);
-        let (mut text, mut output) = (String::new(), Output::create(&self.endpoint.location)?);
-        while !stream.ended() && (!only_head || text.len() < format.start.0) {
-            self.cancel.check()?;
-            if !only_head {
-                text = text.pop().into_iter().collect();
-            }
-            stream.append(&mut text, Batch::MAX_BYTES).map_err(|problem| problem.as_kind(Kind::Destination))?;
-        }
-        if only_head {
-            text.truncate(format.start.0);
-        } else {
-            output.keep_existing().map_err(unwritable)?;
-        }
-        let open = self.start(format.description.table, &options, output, source.input.is_gzip())?;
-        if only_head {
-            let mark = if Charset::guess(&source.input, false, &Cancel::default())?.1 == Evidence::Marked {
-                "\u{feff}"
-            } else {
-                ""
-            };
-            open.put(format!("{mark}{text}").as_bytes())?;
-        }
-        let ends_line = text.is_empty() || text.ends_with(['\n', '\r']);
-        open.put(if ends_line { b"" } else { open.spelling.line_end }).map(drop)
-    }
-}
-
-impl Session for TextSession {
-    fn describe(&mut self, _table: &str) -> Result<Option<Table>> {
-        Ok(match &self.open {
-            Some(open) => Some(open.table.clone()),
-            // A file that cannot be read as a table is still there, to be refused or replaced.
-            None if self.keeps_file => {
-                Some(self.existing(Depth::Head).map(|(_, f)| f.description.table).unwrap_or_default())
-            }
-            None => None,
-        })
-    }
-
-    fn create(&mut self, table: &Table) -> Result<()> {
-        let named: Options =
-            named_delimiter(&self.endpoint).map(|delimiter| (DELIMITER.key, delimiter)).into_iter().collect();
-        self.start_afresh(table.clone(), &named.with(&self.endpoint.options))
-    }
-
-    fn drop_table(&mut self, _table: &str) -> Result<()> {
-        (self.keeps_file, self.open) = (false, None);
-        Ok(())
-    }
-
-    fn empty(&mut self, _table: &str) -> Result<()> {
-        match self.open.take() {
-            Some(open) if !self.keeps_file => self.create(&open.table),
-            _ => self.start_after_existing(true),
-        }
-    }
-
-    fn writer(&mut self, target: &Target) -> Result<Box<dyn Writer + '_>> {
-        if self.open.is_none() {
-            self.start_after_existing(false)?;
-        }
-        let open = self.open.as_mut().expect("the file was just opened");
-        let sources = open.table.column_names().map(|name| target.columns.iter().position(|c| c == name)).collect();
-        Ok(Box::new(TextWriter { open, sources, text: Vec::new() }))
-    }
-
-    fn stage(&mut self) -> Result<()> {
-        let Some(open) = self.open.take() else { return Ok(()) };
-        let output = match open.sink {
-            Sink::Plain(output) => output,
-            Sink::Gzip(encoder) => encoder.finish().map_err(unwritable)?,
-        };
-        self.staged.insert(output).sync()
-    }
-
-    fn publish(self: Box<Self>) -> Result<()> {
-        self.staged.map_or(Ok(()), Output::publish)
-    }
+pub struct Open {
+    pub table: Table,
+    pub spelling: Spelling,
+    pub sink: Sink,
+    pub comma_columns: Vec<usize>,
 }
 
 impl Open {
     /// Writes UTF-8 text in the file's encoding. Returns false, writing nothing, if the encoding lacks a character.
-    fn put(&mut self, text: &[u8]) -> Result<bool> {
+    pub fn put(&mut self, text: &[u8]) -> Result<bool> {
         let mut encoded = Vec::new();
         let bytes = match self.spelling.charset {
             charset if charset == Charset::UTF_8 => text,
@@ -200,15 +43,41 @@ impl Open {
     }
 }
 
-struct TextWriter<'a> {
+pub struct TextWriter<'a> {
     open: &'a mut Open,
     /// For each of the file's columns, the batch's column that fills it.
     sources: Vec<Option<usize>>,
     text: Vec<u8>,
 }
 
+impl<'a> TextWriter<'a> {
+    pub fn new(open: &'a mut Open, target: &Target) -> Self {
+        let places: HashMap<&str, usize> = target.columns.iter().map(String::as_str).zip(0..).collect();
+        let sources = open.table.column_names().map(|name| places.get(name).copied()).collect();
+        Self { open, sources, text: Vec::new() }
+    }
+
+    /// Text keeps its spelling, and among decimal commas 1.250 would later be read as a thousand and more.
+    fn refuse_decimal_points(&self, batch: &Batch) -> Result<()> {
+        for (column, source) in
+            self.open.comma_columns.iter().filter_map(|column| Some((*column, self.sources[*column]?)))
+        {
+            let has_point = |row: &usize| matches!(batch.get(*row, source), Value::Text(text) if Decimal::parse(text).is_some_and(|number| number.scale() > 0));
+            if let Some(row) = (0..batch.rows()).find(has_point) {
+                let value = show::quoted(&batch.get(row, source).to_string());
+                return Err(Problem::value(format!("{value} has a point, and the file's column has decimal commas"))
+                    .at(batch.position_of(row))
+                    .in_column(&self.open.table.columns[column].name)
+                    .fix("Give the column the type decimal, and it is written with a comma."));
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Writer for TextWriter<'_> {
     fn write(&mut self, batch: &Batch) -> Result<()> {
+        self.refuse_decimal_points(batch)?;
         self.text.clear();
         let values =
             |row| self.sources.iter().map(move |source| source.map_or(Value::Null, |column| batch.get(row, column)));

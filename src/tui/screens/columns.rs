@@ -42,7 +42,7 @@ impl Columns {
                 format!(" {arrow} {} {} {null:<4} {key}", show::pad(to, name, false), show::pad(data_type, 18, false));
             (left, show::pad(sample, example, false), right)
         };
-        let has_rules = wizard.destination().is_some_and(|destination| destination.provider.dialect().is_some());
+        let has_rules = wizard.destination().is_some_and(|destination| destination.is_database());
         let (null, key) = if has_rules { ("Null", "Key") } else { ("", "") };
         let (left, sample, right) = cells(["Source", "Example", "→", "Destination", "Type", null, key]);
         frame.render_widget(Span::styled(format!("   {left}{sample}{right}"), theme::FAINT), header);
@@ -75,7 +75,7 @@ impl Screen for Columns {
         if self.sql.is_some() {
             return Editor::BINDINGS.to_vec();
         }
-        let is_database = wizard.destination().is_some_and(|destination| destination.provider.dialect().is_some());
+        let is_database = wizard.destination().is_some_and(|destination| destination.is_database());
         let is_new = wizard.plan().is_none_or(|plan| plan.given_table().is_none());
         let offered = [
             (true, keys::MOVE),

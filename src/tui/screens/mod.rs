@@ -15,6 +15,7 @@ use ratatui::widgets::Paragraph;
 use super::keys::{Action, Binding, Input, Motion};
 use super::theme;
 use super::widgets::{self, Grid};
+use crate::data::show;
 use crate::wizard::{Message, Place, Wizard};
 
 pub trait Screen {
@@ -69,9 +70,7 @@ fn draw_peek(wizard: &Wizard, frame: &mut Frame, area: Rect) {
     let notes = wizard.glance.iter().flat_map(|glance| &glance.notes).take(1);
     let remarks: Vec<_> = match fault {
         Some(problem) => widgets::problem_lines(problem, area.width),
-        None => {
-            notes.map(|note| widgets::line(&crate::data::show::clip(note, area.width.into()), theme::WARNING)).collect()
-        }
+        None => notes.map(|note| widgets::line(&show::clip(note, area.width.into()), theme::WARNING)).collect(),
     };
     let (grid, below) = widgets::split_bottom(area, remarks.len());
     match &wizard.glance {

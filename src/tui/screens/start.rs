@@ -4,6 +4,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
 use super::Screen;
+use crate::connect::Provider;
 use crate::data::show;
 use crate::tui::keys::{self, Action, Binding, Motion};
 use crate::tui::theme;
@@ -35,7 +36,7 @@ impl Screen for Start {
             let (_, name, meaning) = Step::STARTS[at];
             vec![Span::styled(show::pad(name, 20, false), style), Span::styled(meaning, theme::FAINT)]
         });
-        let kind = |provider: &dyn crate::connect::Provider| {
+        let kind = |provider: &dyn Provider| {
             let info = provider.info();
             let names = info
                 .extensions

@@ -68,9 +68,7 @@ impl Wizard {
                 Field::flag("nullable", "Allows NULL", !map.not_null, "Whether a row may have no value here.")
             }));
         }
-        if destination.provider.dialect().is_some()
-            && (plan.given_table().is_none() || plan.choice.mode == Mode::Upsert)
-        {
+        if destination.is_database() && (plan.given_table().is_none() || plan.choice.mode == Mode::Upsert) {
             fields.push(Field::flag(
                 "key",
                 "Key",

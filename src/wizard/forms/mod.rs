@@ -4,6 +4,8 @@ mod builder;
 mod column;
 mod options;
 
+use std::path::PathBuf;
+
 use super::{Dialog, Lane, Place, Request, Wizard};
 use crate::connect::{Mode, Registry};
 use crate::data::{Keyword, Problem, Result};
@@ -169,9 +171,7 @@ impl Wizard {
             _ if !self.drafts.is_empty() => {}
             FormId::Save => self.save(false),
             FormId::QueryFile => {
-                let path =
-                    Registry::locate(&self.path_field, &self.here).path().map(ToOwned::to_owned).unwrap_or_default();
-                self.ask(Lane::Act, 0, Request::ReadText(path));
+                self.ask(Lane::Act, 0, Request::ReadText(self.typed_path()));
             }
             _ => {
                 self.dialog = None;
@@ -181,6 +181,10 @@ impl Wizard {
                 }
             }
         }
+    }
+
+    pub(super) fn typed_path(&self) -> PathBuf {
+        Registry::locate(&self.path_field, &self.here).path().map(ToOwned::to_owned).unwrap_or_default()
     }
 
     fn table_fields(&self) -> Vec<Field> {

@@ -3,7 +3,7 @@
 use super::Field;
 use crate::connect::{OptionKind, OptionSpec};
 use crate::data::Result;
-use crate::wizard::{Place, Wizard};
+use crate::wizard::{Place, TableState, Wizard};
 
 fn field(spec: &OptionSpec, value: &str) -> Field {
     let text = Field::text(spec.key, spec.label, value, spec.help);
@@ -111,7 +111,7 @@ impl Wizard {
         // An option that came with a package's connection gives way to the table's own.
         if self.source.as_mut().is_some_and(|source| source.options.remove(key).is_some()) {
             self.browser_mut(Place::Source).options.remove(key);
-            self.tables.iter_mut().for_each(crate::wizard::TableState::forget_source);
+            self.tables.iter_mut().for_each(TableState::forget_source);
         }
         self.set_option(self.current, key, accepted.as_deref());
         Ok(())
