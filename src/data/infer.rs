@@ -166,8 +166,13 @@ impl Judge<'_> {
                     inference.fell_to_text = witness.line > first.line + 2 && profile.point.code.is_none();
                     self.text_because(witness, &format!("which is {what}"))
                 }
-                None if profile.point.refuted.is_none() => {
-                    (DataType::TEXT, "Stays text: the source stores these numbers as text.".into())
+                None if profile.point.refuted.is_none() || comma.refuted.is_none() => {
+                    inference.fell_to_text =
+                        profile.declared == DataType::Any && (profile.point.marked.is_some() || comma.marked.is_some());
+                    (
+                        DataType::TEXT,
+                        "Stays text: the source stores these numbers as text. A type converts them.".into(),
+                    )
                 }
                 None => {
                     (DataType::TEXT, format!("Text of up to {}.", show::counted(profile.longest as u64, "character")))

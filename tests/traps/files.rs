@@ -29,6 +29,7 @@ fn encodings_and_line_ends_give_the_same_result_as_clean_utf8() {
     assert_same_as_clean(CLEAN.replace('\n', "\r\n") + "\x1a");
     assert_same_as_clean(CLEAN.trim_end());
     assert_same_as_clean(CLEAN.replace(',', "|"));
+    assert_same_as_clean(CLEAN.replace(',', ", ").replace(" Zürich", "\"Zürich\""));
     assert_same_as_clean(CLEAN.replace(',', ", ").replace("Zürich", "\"Zürich\""));
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(CLEAN.as_bytes()).unwrap();

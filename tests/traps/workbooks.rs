@@ -40,11 +40,11 @@ fn numbers_typed_as_text_join_a_column_of_numbers_and_a_column_of_text_stays_tex
         sheet
             .write_row(0, 0, ["amount", "code"])?
             .write(1, 0, 19.9)?
-            .write_row(2, 0, ["1,234.5", "123"])?
+            .write_row(2, 0, ["1,234.5", "1.10"])?
             .write(3, 0, "25,000")
     });
-    folder.run("copy t.xlsx t.db").succeeds();
-    assert_eq!(folder.query("t.db", "SELECT * FROM t"), ["19.9|NULL", "1234.5|'123'", "25000|NULL"]);
+    folder.run("copy t.xlsx t.db").succeeds().says(&["Column code: Stays text"]);
+    assert_eq!(folder.query("t.db", "SELECT * FROM t"), ["19.9|NULL", "1234.5|'1.10'", "25000|NULL"]);
 }
 
 #[test]

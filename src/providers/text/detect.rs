@@ -30,8 +30,9 @@ struct Sample {
     /// A line with more fields than a table may have.
     too_wide: Option<u64>,
     quoted_fields: usize,
-    /// Whether a field with text, other than a row's first, starts right after its delimiter.
+    /// Whether some bare field starts right after its delimiter, and how many rows have one that does not.
     any_unspaced: bool,
+    spaced_rows: usize,
     faults: Vec<(usize, Stop)>,
 }
 
@@ -48,11 +49,12 @@ impl Sample {
                 }
                 Ok(record) => {
                     sample.quoted_fields += fields.iter().filter(|field| field.form != Form::Bare).count();
-                    let opening = |field: &Field| field.start - usize::from(field.form != Form::Bare);
-                    sample.any_unspaced |= fields
-                        .iter()
-                        .skip(1)
-                        .any(|field| field.start < field.end && !text[..opening(field)].ends_with(' '));
+                    let is_unspaced = |field: &Field| {
+                        field.form == Form::Bare && field.start < field.end && !text[..field.start].ends_with(' ')
+                    };
+                    let is_spaced = |field: &Field| text[..field.start].trim_end_matches(['"', '\'']).ends_with(' ');
+                    sample.any_unspaced |= fields.iter().skip(1).any(is_unspaced);
+                    sample.spaced_rows += usize::from(fields.iter().skip(1).any(is_spaced));
                     let cell = |field: &_| OwnedValue::Text(splitter.text(text, *field, &mut scratch).to_owned());
                     (record, fields.iter().map(cell).collect())
                 }
@@ -216,11 +218,7 @@ impl Head<'_> {
             Sample::take(text, top, last, &Options::from_iter([(key, value)]).with(options))
         };
         let spaced = with(&self.options, SKIP_SPACES.key, "true");
-        let is_wide = |row: &&Vec<OwnedValue>| row.iter().skip(1).any(|cell| !cell.view().is_blank());
-        if !spaced.any_unspaced
-            && spaced.rows.iter().filter(is_wide).count() > 1
-            && options::delimiter(&self.options) != " "
-        {
+        if !spaced.any_unspaced && spaced.spaced_rows > 1 && options::delimiter(&self.options) != " " {
             self.description.find(&mut self.options, &SKIP_SPACES, true, "every delimiter has a space after it");
         }
         let mut sample = Sample::take(text, top, last, &self.options);
