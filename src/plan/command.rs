@@ -1,8 +1,11 @@
-//! The `rowferry copy` command that does what a job does.
+//! The shell command that does what a job does.
 
-use super::{Job, TablePlan};
+use std::path::Path;
+
+use super::{Job, Reopened, TablePlan};
 use crate::connect::{Endpoint, Mode, Rows};
 use crate::data::Keyword;
+use crate::stream::Location;
 use crate::transform::Feed;
 
 impl Job<'_> {
@@ -85,6 +88,12 @@ impl Job<'_> {
         }
         words.extend(choice.create_sql.iter().map(|sql| flag("create-sql", sql)));
         words
+    }
+}
+
+impl Reopened {
+    pub fn command(&self, here: &Path) -> Vec<String> {
+        vec!["rowferry run".to_owned(), quote(&Location::File(self.file.path.clone()).typed_from(here))]
     }
 }
 

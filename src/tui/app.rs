@@ -35,7 +35,9 @@ impl App {
 
     fn bindings(&mut self, wizard: &Wizard) -> Vec<Binding> {
         let mut bindings = self.active(wizard).bindings(wizard);
-        bindings.push(keys::HELP);
+        if bindings.iter().all(|binding| binding.label != keys::HELP.label) {
+            bindings.push(keys::HELP);
+        }
         bindings
     }
 

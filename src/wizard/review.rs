@@ -55,7 +55,7 @@ impl Wizard {
         section("Will be destroyed", self.losses().into_iter().map(|loss| line(Tone::Danger, loss)).collect());
         section("Worth knowing", self.notes().into_iter().map(|note| line(Tone::Warning, note)).collect());
         let commands = match &self.reopened {
-            Some(package) => vec![vec!["rowferry run".to_owned(), package.file.path.display().to_string()]],
+            Some(package) => vec![package.command(&self.here)],
             None => self.with_job(|job| job.commands()).unwrap_or_default(),
         };
         section("The same from a shell", commands.into_iter().map(|words| (Tone::Command, words)).collect());

@@ -61,7 +61,9 @@ fn a_package_is_opened_from_the_first_screen_and_its_own_sql_runs_only_with_cons
     screen
         .press("<Down><Enter*2>")
         .shows(&["prices.csv → shop.db · prices (upsert)"])
-        .press("<Enter*2>r<Enter>")
+        .press("<Enter*2>")
+        .shows(&["rowferry run upsert-with-log.toml"])
+        .press("r<Enter>")
         .shows(&["also runs prepare"]);
     screen.press("yes<Enter>").shows(&["Copied 3 rows"]);
     assert_eq!(folder.query("shop.db", "SELECT count(*) FROM loads"), ["2"]);

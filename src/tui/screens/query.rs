@@ -18,8 +18,8 @@ pub struct Query {
 impl Screen for Query {
     fn bindings(&self, _: &Wizard) -> Vec<Binding> {
         if self.editor.is_some() {
-            let [done, new_line, undo] = Editor::BINDINGS;
-            return vec![done.labelled("check the query"), new_line, undo];
+            let [done, new_line, undo, help] = Editor::BINDINGS;
+            return vec![done.labelled("check the query"), new_line, undo, help];
         }
         vec![
             letter!('e', "edit", Edit),

@@ -10,10 +10,12 @@ use crate::tui::theme;
 pub struct Editor(TextArea<'static>);
 
 impl Editor {
-    pub const BINDINGS: [Binding; 3] = [
+    pub const BINDINGS: [Binding; 4] = [
         Binding::new("Esc", "done", &[(KeyCode::Esc, Action::Back), (KeyCode::Tab, Action::Back)]),
         Binding::new("Enter", "new line", &[]),
         Binding::new("Ctrl-Z", "undo", &[]),
+        // A question mark is text here.
+        Binding::new("F1", "help", &[(KeyCode::F(1), Action::Help)]),
     ];
 
     pub fn new(text: &str) -> Self {
