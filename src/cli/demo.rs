@@ -7,8 +7,8 @@ use jiff::ToSpan;
 use jiff::civil::date;
 
 use super::{Context, Exit, output, wizard};
-use crate::data::{Kind, Problem, Result, show};
-use crate::stream::Output;
+use crate::data::{Result, show};
+use crate::stream::{Output, unwritable};
 use crate::wizard::Launch;
 
 const ROWS: u64 = 25_000;
@@ -38,10 +38,7 @@ fn orders() -> String {
 
 pub fn start(plain: bool, context: Context) -> Result<Exit> {
     wizard::require_terminal()?;
-    let folder = tempfile::Builder::new()
-        .prefix("rowferry-demo-")
-        .tempdir()
-        .map_err(|error| Problem::io(Kind::Destination, &error))?;
+    let folder = tempfile::Builder::new().prefix("rowferry-demo-").tempdir().map_err(unwritable)?;
     Output::save(&folder.path().join("orders.csv"), orders().as_bytes())?;
     let launch = Launch { source: Some("orders.csv".into()), destination: Some("shop.db".into()), package: None };
     let exit = wizard::start(launch, plain, &Context { here: folder.path().to_owned(), ..context })?;

@@ -8,7 +8,7 @@ mod text;
 
 pub use charset::{Charset, Evidence};
 pub use input::{Input, InputReader};
-pub use output::Output;
+pub use output::{Output, unwritable};
 pub use text::TextStream;
 
 use std::fmt::{self, Display};

@@ -21,8 +21,8 @@ pub enum Output {
     Screen,
 }
 
-fn unwritable(error: &io::Error) -> Problem {
-    Problem::io(Kind::Destination, error)
+pub fn unwritable(error: impl Into<io::Error>) -> Problem {
+    Problem::io(Kind::Destination, &error.into())
 }
 
 impl Output {
@@ -31,7 +31,7 @@ impl Output {
             Location::Standard if io::stdout().is_terminal() => Ok(Self::Screen),
             Location::Standard => Ok(Self::Stream(Box::new(io::stdout()))),
             Location::File(path) if location.is_stream() => {
-                Ok(Self::Stream(Box::new(File::options().append(true).open(path).map_err(|e| unwritable(&e))?)))
+                Ok(Self::Stream(Box::new(File::options().append(true).open(path).map_err(unwritable)?)))
             }
             Location::File(path) => Self::stage(path),
             Location::Url(_) => Err(Problem::destination("this is not a file")),
@@ -61,11 +61,11 @@ impl Output {
         #[cfg(unix)]
         builder.permissions(existing.clone().unwrap_or_else(|| std::os::unix::fs::PermissionsExt::from_mode(0o666)));
         let file = builder.prefix(".rowferry-").suffix(".tmp").tempfile_in(folder_of(&target));
-        let file = file.map_err(|error| unwritable(&error.kind().into()))?;
+        let file = file.map_err(|error| unwritable(error.kind()))?;
         if let Some(permissions) = &existing {
-            file.as_file().set_permissions(permissions.clone()).map_err(|e| unwritable(&e))?;
+            file.as_file().set_permissions(permissions.clone()).map_err(unwritable)?;
         }
-        let flusher = Flusher::start(file.as_file()).map_err(|e| unwritable(&e))?;
+        let flusher = Flusher::start(file.as_file()).map_err(unwritable)?;
         Ok(Self::Staged { file, target, replaces: existing.is_some(), flusher })
     }
 
@@ -80,13 +80,13 @@ impl Output {
             Self::Staged { file, flusher, .. } => flusher.stop().and_then(|()| file.as_file().sync_all()),
             stream => stream.flush(),
         };
-        synced.map_err(|e| unwritable(&e))
+        synced.map_err(unwritable)
     }
 
     pub fn publish(self) -> Result<()> {
         let Self::Staged { file, target, replaces, .. } = self else { return Ok(()) };
         let renamed = if replaces { file.persist(&target) } else { file.persist_noclobber(&target) };
-        renamed.map_err(|failure| unwritable(&failure.error))?;
+        renamed.map_err(|failure| unwritable(failure.error))?;
         // The rename has happened; a file system that cannot sync a folder must not turn it into a failure.
         let _ = File::open(folder_of(&target)).and_then(|folder| folder.sync_all());
         Ok(())
@@ -96,7 +96,7 @@ impl Output {
     pub fn save(path: &Path, content: &[u8]) -> Result<()> {
         let write = || {
             let mut output = Self::stage(path)?;
-            output.write_all(content).map_err(|e| unwritable(&e))?;
+            output.write_all(content).map_err(unwritable)?;
             output.sync()?;
             output.publish()
         };

@@ -6,7 +6,8 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::range::CellRange;
 use super::xml::{Element, MAIN, Part, damaged};
-use crate::data::{Cancel, Kind, Problem, Result};
+use crate::data::{Cancel, Result};
+use crate::stream::unwritable;
 
 /// A sheet that has been written up to the end of its rows.
 pub struct KeptRows {
@@ -61,7 +62,7 @@ pub fn copy(sheet: impl BufRead, above: u64, emptied: bool, out: &mut dyn Write,
         }
         held.write_event(event).map_err(damaged)?;
         if passes_on {
-            out.write_all(held.get_ref()).map_err(|error| Problem::io(Kind::Destination, &error))?;
+            out.write_all(held.get_ref()).map_err(unwritable)?;
             held.get_mut().clear();
         }
     }

@@ -15,7 +15,7 @@ use crate::catalog::Table;
 use crate::connect::options::HEADER;
 use crate::connect::{Depth, Endpoint, Options, Provider, Rows, Selection, Session, Source, Target, Writer};
 use crate::data::{Cancel, Kind, Problem, Result, names};
-use crate::stream::{Input, Output};
+use crate::stream::{Input, Output, unwritable};
 
 /// Higher levels take several times as long for a file a tenth smaller.
 const COMPRESSION: i64 = 2;
@@ -39,10 +39,6 @@ pub struct ExcelSession {
     existing: Option<(Input, Option<ExcelSource>)>,
     /// By the sheet's name in lower case.
     changes: HashMap<String, Change>,
-}
-
-fn unwritable(error: impl Into<io::Error>) -> Problem {
-    Problem::io(Kind::Destination, &error.into())
 }
 
 impl ExcelSession {

@@ -11,7 +11,8 @@ use super::range::column_letters;
 use super::styles::Styles;
 use super::xml::{DECLARATION, MAIN};
 use crate::connect::Writer;
-use crate::data::{Batch, Clock, Decimal, Kind, Problem, Result, Value, show};
+use crate::data::{Batch, Clock, Decimal, Problem, Result, Value, show};
+use crate::stream::unwritable;
 
 pub const MOST_ROWS: u64 = 1_048_576;
 const MOST_COLUMNS: usize = 16_384;
@@ -135,7 +136,7 @@ impl<'a> SheetWriter<'a> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.out.write_all(&self.xml).map_err(|error| Problem::io(Kind::Destination, &error))
+        self.out.write_all(&self.xml).map_err(unwritable)
     }
 
     /// The value as a number and its style, unless Excel would change it: that is then written as text.

@@ -5,12 +5,12 @@ use super::detect::Format;
 use super::options::{DELIMITER, ENCODING, LINE_END, named_delimiter};
 use super::read::TextSource;
 use super::spell::Spelling;
-use super::write::{Open, Sink, TextWriter, unwritable};
+use super::write::{Open, Sink, TextWriter};
 use crate::catalog::Table;
 use crate::connect::options::{DECIMAL_MARK, HEADER};
 use crate::connect::{Depth, Description, Endpoint, Flow, Options, Rows, Selection, Session, Source, Target, Writer};
 use crate::data::{Batch, Cancel, Conventions, DecimalMark, Inference, Kind, Result, TableProfile, Value};
-use crate::stream::{Charset, Evidence, Output, TextStream};
+use crate::stream::{Charset, Evidence, Output, TextStream, unwritable};
 
 pub struct TextSession {
     endpoint: Endpoint,

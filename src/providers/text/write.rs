@@ -1,17 +1,13 @@
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io::Write;
 
 use flate2::write::GzEncoder;
 
 use super::spell::Spelling;
 use crate::catalog::Table;
 use crate::connect::{Target, Writer};
-use crate::data::{Batch, Decimal, Kind, Problem, Result, Value, show};
-use crate::stream::{Charset, Output};
-
-pub fn unwritable(error: io::Error) -> Problem {
-    Problem::io(Kind::Destination, &error)
-}
+use crate::data::{Batch, Decimal, Problem, Result, Value, show};
+use crate::stream::{Charset, Output, unwritable};
 
 pub enum Sink {
     Plain(Output),
