@@ -34,7 +34,10 @@ pub fn run(wizard: &mut Wizard, effects: Vec<Effect>, sources: Arc<Sources>) -> 
         if terminal.draw(|frame| app.draw(wizard, frame)).is_err() {
             worker.perform(wizard.update(Message::QuitAfterRun));
         }
-        for happening in terminal.wait().take(if wizard.finished { 0 } else { usize::MAX }) {
+        if wizard.finished {
+            break;
+        }
+        for happening in terminal.wait() {
             let messages = match happening {
                 _ if wizard.finished => break,
                 Happening::Input(input) => app.handle(&input, wizard),

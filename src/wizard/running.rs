@@ -75,14 +75,16 @@ impl Wizard {
         self.ask(Lane::Act, 0, Request::Save { path, text, replaces });
     }
 
+    fn has_unsaved_changes(&self) -> bool {
+        let Some(old) = &self.reopened else { return false };
+        self.package(Path::new("copy")).is_some_and(|(package, _)| {
+            package != old.file.package
+                && self.saved.as_ref().and(self.saved_texts.last()) != Some(&old.file.revised_text(&package))
+        })
+    }
+
     pub(super) fn start_run(&mut self) {
-        let is_changed = |(package, _): (Package, PathBuf)| {
-            self.reopened.as_ref().is_some_and(|old| {
-                package != old.file.package
-                    && self.saved.as_ref().and(self.saved_texts.last()) != Some(&old.file.revised_text(&package))
-            })
-        };
-        let is_unsaved = self.package(Path::new("copy")).is_some_and(is_changed);
+        let is_unsaved = self.has_unsaved_changes();
         // Nobody agreed to lose a table that has appeared since Review looked, so the run must stop at one.
         let fresh = self.fresh_tables();
         for plan in self
