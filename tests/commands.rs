@@ -128,8 +128,8 @@ fn completions_name_the_commands() {
 #[test]
 fn a_signal_cancels_the_copy_and_leaves_nothing_behind() {
     let folder = shop();
-    let endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n";
-    let child = folder.command(&format!("copy shop.db out.csv --query '{endless}'")).spawn().unwrap();
+    use crate::support::ENDLESS;
+    let child = folder.command(&format!("copy shop.db out.csv --query '{ENDLESS}'")).spawn().unwrap();
     while folder.files().len() < 2 {
         std::thread::sleep(std::time::Duration::from_millis(5));
     }

@@ -2,10 +2,9 @@
 #![cfg(unix)]
 
 use crate::support::pty::Pty;
-use crate::support::{Folder, lines, shop};
+use crate::support::{ENDLESS, Folder, lines, shop};
 
 const DOWN: &str = "\x1b[B";
-const ENDLESS: &str = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n";
 
 fn zips() -> Folder {
     Folder::with("zips.csv", lines("zip,city", 40_000, |n| format!("{:05},Town {n}", n + 500)))

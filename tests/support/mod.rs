@@ -11,6 +11,8 @@ use std::process::{Command, Stdio};
 use rusqlite::types::ValueRef;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_rowferry");
+#[cfg(unix)]
+pub const ENDLESS: &str = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n";
 
 pub struct Folder(tempfile::TempDir);
 
