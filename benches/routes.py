@@ -2,8 +2,9 @@
 """Time rowferry beside its peers, route by route: benches/routes.py [--orders FILE] [ROUTE...]
 
 Runs are interleaved, every result is checked, and the figures are whole-process medians. Peers are found on PATH:
-sqlite3, duckdb and qsv. DUCKDB_EXTENSIONS names a folder to search for DuckDB's sqlite_scanner and excel extensions.
-Nothing is installed.
+sqlite3, duckdb, qsv, psql, pg_dump, pgcopydb and mariadb. DUCKDB_EXTENSIONS names a folder to search for DuckDB's
+sqlite_scanner, postgres_scanner and excel extensions. Nothing is installed. For the server routes, run it through
+tests/with-servers; SQL Server's need ROWFERRY_TEST_MSSQL.
 """
 
 import argparse
@@ -12,32 +13,17 @@ import itertools
 import os
 import random
 import shutil
-import sqlite3
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
-import zipfile
 from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-ROWFERRY = str(ROOT / "target" / "release" / "rowferry")
+import servers
+from race import ROOT, ROWFERRY, Command, File, Route, duckdb, measure, race, time_preview
+
 WORKBOOK_ROWS = 200_000
-
-Command = list[str]
-
-
-@dataclass
-class Route:
-    name: str
-    output: str
-    rows: int
-    commands: dict[str, Command]
 
 
 def made_up_orders(rows: int) -> Iterator[list[object]]:
@@ -58,23 +44,6 @@ def write_csv(path: Path, rows: Iterator[list[object]] | Iterator[list[str]]) ->
         csv.writer(file, lineterminator="\n").writerows(rows)
 
 
-def count_rows(path: Path) -> int:
-    if path.suffix == ".db":
-        with closing(sqlite3.connect(path)) as database:
-            return database.execute("SELECT count(*) FROM orders").fetchone()[0]
-    if path.suffix == ".xlsx":
-        with zipfile.ZipFile(path) as book:
-            return book.read("xl/worksheets/sheet1.xml").count(b"</row>") - 1
-    with path.open(encoding="utf-8", newline="") as file:
-        return sum(1 for _ in csv.reader(file)) - 1
-
-
-def duckdb(sql: str, *extensions: str) -> Command:
-    folder = Path(os.environ.get("DUCKDB_EXTENSIONS", "~/.duckdb")).expanduser()
-    paths = [next(folder.rglob(f"{name}.duckdb_extension"), None) for name in extensions]
-    return ["duckdb", "-c", "".join(f"LOAD '{path}'; " for path in paths) + sql] if all(paths) else []
-
-
 def routes(rows: int) -> list[Route]:
     def ours(source: str, output: str) -> Command:
         return [ROWFERRY, "copy", source, output, "--into", "orders"]
@@ -83,58 +52,27 @@ def routes(rows: int) -> list[Route]:
     sheet = "read_xlsx('book.xlsx', all_varchar = true)"
     few = min(rows, WORKBOOK_ROWS)
     return [
-        Route("csv-sqlite", "out.db", rows, {
+        Route("csv-sqlite", File("out.db"), rows, {
             "rowferry": ours("orders.csv", "out.db"),
             "rowferry run": [ROWFERRY, "run", "load.toml"],
             "duckdb": duckdb(into_sqlite + "'orders.csv'", "sqlite_scanner"),
             "sqlite3": ["sqlite3", "out.db", ".import --csv orders.csv orders"]}),
-        Route("sqlite-csv", "out.csv", rows, {
+        Route("sqlite-csv", File("out.csv"), rows, {
             "rowferry": ours("orders.db", "out.csv"),
             "duckdb": duckdb("COPY (FROM sqlite_scan('orders.db', 'orders')) TO 'out.csv'", "sqlite_scanner"),
             "sqlite3": ["sqlite3", "-csv", "-header", "orders.db", ".once out.csv", "SELECT * FROM orders"]}),
-        Route("xlsx-sqlite", "out.db", few, {
+        Route("xlsx-sqlite", File("out.db"), few, {
             "rowferry": ours("book.xlsx", "out.db"),
             "duckdb": duckdb(into_sqlite + sheet, "sqlite_scanner", "excel")}),
-        Route("xlsx-csv", "out.csv", few, {
+        Route("xlsx-csv", File("out.csv"), few, {
             "rowferry": ours("book.xlsx", "out.csv"),
             "duckdb": duckdb(f"COPY (FROM {sheet}) TO 'out.csv'", "excel"),
             "qsv": ["qsv", "excel", "book.xlsx", "--output", "out.csv"]}),
-        Route("csv-xlsx", "out.xlsx", few, {
+        Route("csv-xlsx", File("out.xlsx"), few, {
             "rowferry": ours("few.csv", "out.xlsx"),
             "duckdb": duckdb("COPY (FROM 'few.csv') TO 'out.xlsx' (FORMAT xlsx, HEADER true)", "excel"),
             "qsv": ["qsv", "to", "xlsx", "out.xlsx", "few.csv"]}),
     ]
-
-
-def measure(command: Command) -> tuple[float, float]:
-    """Seconds, and peak memory in MB. GNU time reports it, since a child of this process starts at this one's size."""
-    started = time.perf_counter()
-    done = subprocess.run(["time", "-f", "%M", *command], stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    seconds = time.perf_counter() - started
-    if done.returncode:
-        sys.exit(f"{' '.join(command)} failed: {done.stderr}")
-    return seconds, int(done.stderr.split()[-1]) / 1024
-
-
-def race(route: Route, runs: int) -> None:
-    found = {name: command for name, command in route.commands.items() if command and shutil.which(command[0])}
-    results: dict[str, list[tuple[float, float]]] = {name: [] for name in found}
-    for run, (name, command) in itertools.product(range(runs), found.items()):
-        Path(route.output).unlink(missing_ok=True)
-        # One program's unwritten pages must not slow the next.
-        os.sync()
-        results[name].append(measure(command))
-        if run == 0 and (written := count_rows(Path(route.output))) != route.rows:
-            sys.exit(f"{route.name}: {name} wrote {written} rows, not {route.rows}")
-    Path(route.output).unlink()
-    seconds = {name: statistics.median(took for took, _ in taken) for name, taken in results.items()}
-    print(f"{route.name}, {route.rows:,} rows")
-    for name in route.commands:
-        if name not in found:
-            print(f"  {name:<14}not found")
-            continue
-        memory = max(peak for _, peak in results[name])
-        print(f"  {name:<14}{seconds[name]:6.2f} s {memory:6.0f} MB {seconds[name] / seconds['rowferry']:6.2f} x")
 
 
 def time_previews(runs: int) -> None:
@@ -143,10 +81,8 @@ def time_previews(runs: int) -> None:
         body = orders.read()
         while huge.tell() < 10**9:
             huge.write(body)
-    print("preview")
     for source in ["huge.csv", "orders.db", "book.xlsx"]:
-        median = statistics.median(measure([ROWFERRY, "preview", source])[0] for _ in range(runs))
-        print(f"  {source:<14}{median * 1000:6.0f} ms for {Path(source).stat().st_size / 1e6:,.0f} MB")
+        time_preview(f"{source}, {Path(source).stat().st_size / 1e6:,.0f} MB", [source], runs)
 
 
 def prepare(orders: Path | None, workbook: Path | None, rows: int) -> int:
@@ -162,12 +98,12 @@ def prepare(orders: Path | None, workbook: Path | None, rows: int) -> int:
         shutil.copy(workbook, "book.xlsx")
     else:
         measure([ROWFERRY, "copy", "few.csv", "book.xlsx"])
-    return count_rows(Path("orders.db"))
+    return File("orders.db").rows()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("routes", nargs="*", help="csv-sqlite, sqlite-csv, xlsx-sqlite, xlsx-csv, csv-xlsx, preview")
+    parser.add_argument("routes", nargs="*", help=", ".join([*(route.name for route in routes(0)), "preview", *servers.ROUTES]))
     parser.add_argument("--orders", type=lambda path: Path(path).resolve(), help="a CSV file to use as the table")
     parser.add_argument("--workbook", type=lambda path: Path(path).resolve(), help="its first 200,000 rows, as xlsx")
     parser.add_argument("--rows", type=int, default=1_000_000)
@@ -178,11 +114,16 @@ def main() -> None:
     subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
     with tempfile.TemporaryDirectory(prefix="rowferry-bench-") as folder:
         os.chdir(folder)
-        for route in routes(prepare(options.orders, options.workbook, options.rows)):
-            if route.name in (options.routes or [route.name]):
-                race(route, options.runs)
-        if "preview" in (options.routes or ["preview"]):
+        rows = prepare(options.orders, options.workbook, options.rows)
+
+        def is_wanted(name: str) -> bool:
+            return name in options.routes or not options.routes
+
+        for route in filter(lambda route: is_wanted(route.name), routes(rows)):
+            race(route, options.runs)
+        if is_wanted("preview"):
             time_previews(options.runs)
+        servers.race_all(rows, options.runs, is_wanted)
 
 
 if __name__ == "__main__":

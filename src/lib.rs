@@ -12,6 +12,8 @@ pub mod sql;
 
 pub mod connect;
 
+pub mod server;
+
 pub mod providers;
 
 pub mod transform;

@@ -4,18 +4,73 @@ use jiff::civil::{date, time};
 use rowferry::catalog::Table;
 use rowferry::connect::{Depth, Endpoint, Flow, Mode, Options, Rows, Selection, Session, Target};
 use rowferry::data::{Batch, Cancel, Clock, Column, DataType, Decimal, Kind, Origin, Value};
+use rowferry::sql::Offsets;
 use rowferry::stream::Location;
 
 use crate::support::Folder;
+use crate::support::server::{Database, Server};
 
-fn endpoints(folder: &Folder) -> Vec<Endpoint> {
-    let endpoint = |provider: &'static dyn rowferry::connect::Provider| Endpoint {
-        provider,
-        location: Location::File(folder.path(&format!("t.{}", provider.info().written_extensions[0]))),
-        options: Options::default(),
-    };
-    rowferry::providers::all().into_iter().map(endpoint).collect()
+/// An empty place of one provider, which lasts as long as this does.
+struct Subject {
+    endpoint: Endpoint,
+    /// For a command line.
+    locator: String,
+    folder: Folder,
+    database: Option<Database>,
 }
+
+impl Subject {
+    fn files() -> Vec<Self> {
+        let subject = |provider: &'static dyn rowferry::connect::Provider| {
+            let folder = Folder::new();
+            let path = folder.path(&format!("t.{}", provider.info().written_extensions.first()?));
+            let locator = shlex::try_quote(path.to_str()?).unwrap().into();
+            Some(Self { endpoint: Endpoint::new(provider, Location::File(path)), locator, folder, database: None })
+        };
+        rowferry::providers::all().into_iter().filter_map(subject).collect()
+    }
+
+    fn on(server: Server) -> Self {
+        let database = Database::new(server);
+        Self {
+            endpoint: database.endpoint(),
+            locator: database.url.clone(),
+            folder: Folder::new(),
+            database: Some(database),
+        }
+    }
+
+    /// Its files or tables, hidden ones too.
+    fn contents(&self) -> Vec<String> {
+        self.database.as_ref().map_or_else(|| self.folder.files(), Database::tables)
+    }
+}
+
+/// Makes a test of each function for the files, and for each server.
+macro_rules! on_each_provider {
+    ($($test:ident),+ $(,)?) => {
+        mod files {
+            $(#[test]
+            fn $test() {
+                super::Subject::files().iter().for_each(super::$test);
+            })+
+        }
+        mod servers {
+            $(fn $test(server: super::Server) {
+                super::$test(&super::Subject::on(server));
+            })+
+            crate::support::server::on_each_server!($($test),+);
+        }
+    };
+}
+
+on_each_provider!(
+    edge_values_of_every_type_come_back_with_the_same_spelling,
+    nothing_shows_until_it_is_published_and_an_abort_leaves_no_trace,
+    the_modes_that_a_provider_declares_work,
+    a_read_restarts_at_any_row_stops_when_asked_and_can_be_cancelled,
+    on_request_a_batch_is_taken_whole_or_not_at_all,
+);
 
 fn batch(rows: &[Vec<Value>]) -> Batch {
     let mut batch = Batch::default();
@@ -81,11 +136,19 @@ fn read(endpoint: &Endpoint, restart: Option<Origin>) -> Batch {
     all
 }
 
-#[test]
-fn edge_values_of_every_type_come_back_with_the_same_spelling() {
+fn edge_values_of_every_type_come_back_with_the_same_spelling(subject: &Subject) {
     let decimal = |text| Value::Decimal(Decimal::parse(text).unwrap());
-    let (last, noon) =
-        (Clock { time: time(23, 59, 59, 999_999_900), digits: 7 }, Clock { time: time(12, 0, 0, 0), digits: 0 });
+    let traits =
+        subject.endpoint.provider.dialect().filter(|_| subject.database.is_some()).map(|dialect| dialect.traits());
+    // What a server lacks never reaches its writer: the plan makes such a column text.
+    let digits = if subject.database.as_ref().is_some_and(Database::is_babelfish) {
+        6
+    } else {
+        traits.map_or(7, |traits| traits.second_digits)
+    };
+    let offsets = traits.map_or(Offsets::Kept, |traits| traits.offsets);
+    let nanos = 1_000_000_000 - 10_i32.pow(9 - u32::from(digits));
+    let (last, noon) = (Clock { time: time(23, 59, 59, nanos), digits }, Clock { time: time(12, 0, 0, 0), digits: 0 });
     let (first_day, last_day) = (date(1, 1, 1), date(9999, 12, 31));
     let columns: [(&str, [Value; 2]); 11] = [
         ("bigint", [Value::Integer(i64::MIN), Value::Integer(i64::MAX)]),
@@ -98,120 +161,117 @@ fn edge_values_of_every_type_come_back_with_the_same_spelling() {
         ("date", [Value::Date(first_day), Value::Date(last_day)]),
         ("time", [Value::Time(last), Value::Time(noon)]),
         ("datetime", [Value::DateTime(last_day, last), Value::DateTime(date(2024, 2, 29), noon)]),
-        ("datetimeoffset", [Value::Zoned(first_day, noon, -570), Value::Zoned(last_day, last, 840)]),
+        match offsets {
+            Offsets::Kept => {
+                ("datetimeoffset", [Value::Zoned(first_day, noon, -570), Value::Zoned(last_day, last, 840)])
+            }
+            _ => {
+                ("datetimeoffset", [Value::Zoned(date(1970, 1, 2), noon, 0), Value::Zoned(date(2037, 12, 31), last, 0)])
+            }
+        },
     ];
     let mut rows: Vec<Vec<Value>> = (0..2).map(|row| columns.iter().map(|(_, values)| values[row]).collect()).collect();
     rows.push([Value::Integer(0)].into_iter().chain([Value::Null; 10]).collect());
-    let (folder, rows) = (Folder::new(), batch(&rows));
-    for endpoint in endpoints(&folder) {
-        publish(create(&endpoint, &columns.map(|(name, _)| name.parse().unwrap())), &rows);
-        assert_eq!(spelled(&read(&endpoint, None)), spelled(&rows), "{endpoint:?}");
-    }
+    let rows = batch(&rows);
+    let endpoint = subject.endpoint.clone();
+    publish(create(&endpoint, &columns.map(|(name, _)| name.parse().unwrap())), &rows);
+    assert_eq!(spelled(&read(&endpoint, None)), spelled(&rows), "{endpoint:?}");
 }
 
-#[test]
-fn nothing_shows_until_it_is_published_and_an_abort_leaves_no_trace() {
-    let folder = Folder::new();
-    for endpoint in endpoints(&folder) {
-        let files = folder.files();
-        let mut session = create(&endpoint, &NUMBERED);
-        write(session.as_mut(), &numbered(0..3));
-        session.stage().unwrap();
-        assert!(!endpoint.location.has_content(), "{endpoint:?}");
-        drop(session);
-        assert_eq!(folder.files(), files);
+fn nothing_shows_until_it_is_published_and_an_abort_leaves_no_trace(subject: &Subject) {
+    let endpoint = subject.endpoint.clone();
 
+    let mut session = create(&endpoint, &NUMBERED);
+    write(session.as_mut(), &numbered(0..3));
+    session.stage().unwrap();
+    let shown = endpoint.provider.open(&endpoint, &Cancel::default()).and_then(|mut source| source.tables());
+    assert!(!endpoint.location.has_content() || shown.unwrap().is_empty(), "{endpoint:?}");
+    drop(session);
+    assert_eq!(subject.contents(), [""; 0]);
+
+    publish(create(&endpoint, &NUMBERED), &numbered(0..3));
+    let mut session = create(&endpoint, &NUMBERED);
+    write(session.as_mut(), &numbered(10..20));
+    session.stage().unwrap();
+    drop(session);
+    assert_eq!(
+        (spelled(&read(&endpoint, None)), subject.contents().len()),
+        (spelled(&numbered(0..3)), 1),
+        "{endpoint:?}"
+    );
+}
+
+fn the_modes_that_a_provider_declares_work(subject: &Subject) {
+    let endpoint = subject.endpoint.clone();
+    for (mode, expected) in [(Mode::Append, 0..5), (Mode::Truncate, 3..5)]
+        .into_iter()
+        .filter(|(mode, _)| endpoint.capabilities().modes.contains(mode))
+    {
         publish(create(&endpoint, &NUMBERED), &numbered(0..3));
-        let mut session = create(&endpoint, &NUMBERED);
-        write(session.as_mut(), &numbered(10..20));
-        session.stage().unwrap();
-        drop(session);
-        assert_eq!(
-            (spelled(&read(&endpoint, None)), folder.files().len()),
-            (spelled(&numbered(0..3)), files.len() + 1),
-            "{endpoint:?}"
-        );
-    }
-}
-
-#[test]
-fn the_modes_that_a_provider_declares_work() {
-    let folder = Folder::new();
-    for endpoint in endpoints(&folder) {
-        for (mode, expected) in [(Mode::Append, 0..5), (Mode::Truncate, 3..5)]
-            .into_iter()
-            .filter(|(mode, _)| endpoint.capabilities().modes.contains(mode))
-        {
-            publish(create(&endpoint, &NUMBERED), &numbered(0..3));
-            let mut session = endpoint.provider.begin(&endpoint, &Cancel::default()).unwrap();
-            assert_eq!(session.describe("t").unwrap().unwrap().column_names().collect::<Vec<_>>(), ["c0", "c1"]);
-            if mode == Mode::Truncate {
-                session.empty("t").unwrap();
-            }
-            publish(session, &numbered(3..5));
-            assert_eq!(spelled(&read(&endpoint, None)), spelled(&numbered(expected)), "{endpoint:?}");
+        let mut session = endpoint.provider.begin(&endpoint, &Cancel::default()).unwrap();
+        assert_eq!(session.describe("t").unwrap().unwrap().column_names().collect::<Vec<_>>(), ["c0", "c1"]);
+        if mode == Mode::Truncate {
+            session.empty("t").unwrap();
         }
+        publish(session, &numbered(3..5));
+        assert_eq!(spelled(&read(&endpoint, None)), spelled(&numbered(expected)), "{endpoint:?}");
     }
 }
 
-#[test]
-fn a_read_restarts_at_any_row_stops_when_asked_and_can_be_cancelled() {
-    let folder = Folder::new();
-    for endpoint in endpoints(&folder) {
-        publish(create(&endpoint, &NUMBERED), &numbered(0..30_000));
-        let all = read(&endpoint, None);
-        assert!(all.origins.is_sorted_by(|a, b| a.line < b.line), "{endpoint:?}");
-        let rest = read(&endpoint, Some(all.origins[25_000]));
-        assert_eq!(
-            (spelled(&rest), &rest.origins[..]),
-            (spelled(&numbered(25_000..30_000)), &all.origins[25_000..]),
-            "{endpoint:?}"
-        );
+fn a_read_restarts_at_any_row_stops_when_asked_and_can_be_cancelled(subject: &Subject) {
+    let endpoint = subject.endpoint.clone();
+    publish(create(&endpoint, &NUMBERED), &numbered(0..30_000));
+    let all = read(&endpoint, None);
+    assert!(all.origins.is_sorted_by(|a, b| a.line < b.line), "{endpoint:?}");
+    let rest = read(&endpoint, Some(all.origins[25_000]));
+    assert_eq!(
+        (spelled(&rest), &rest.origins[..]),
+        (spelled(&numbered(25_000..30_000)), &all.origins[25_000..]),
+        "{endpoint:?}"
+    );
 
-        let (cancel, mut batches) = (Cancel::default(), 0);
-        let mut source = endpoint.provider.open(&endpoint, &cancel).unwrap();
-        assert_eq!(source.tables().unwrap()[0].name, "t");
-        assert_eq!(source.describe(&selection(), Depth::Whole, &cancel).unwrap().table.columns.len(), 2);
-        assert_eq!(source.count(&selection(), &cancel).unwrap(), 30_000);
-        let mut stop = |_: &mut Batch| {
-            batches += 1;
-            Ok(Flow::Break(()))
-        };
-        source.read(&selection(), &cancel, &mut stop).unwrap();
-        assert_eq!(batches, 1, "{endpoint:?}");
-        cancel.cancel();
-        assert_eq!(
-            source.read(&selection(), &cancel, &mut |_| Ok(Flow::Continue(()))).unwrap_err().kind,
-            Kind::Cancelled
-        );
-    }
+    let (cancel, mut batches) = (Cancel::default(), 0);
+    let mut source = endpoint.provider.open(&endpoint, &cancel).unwrap();
+    assert_eq!(source.tables().unwrap()[0].name, "t");
+    assert_eq!(source.describe(&selection(), Depth::Whole, &cancel).unwrap().table.columns.len(), 2);
+    assert_eq!(source.count(&selection(), &cancel).unwrap(), 30_000);
+    let mut stop = |_: &mut Batch| {
+        batches += 1;
+        Ok(Flow::Break(()))
+    };
+    source.read(&selection(), &cancel, &mut stop).unwrap();
+    assert_eq!(batches, 1, "{endpoint:?}");
+    cancel.cancel();
+    assert_eq!(source.read(&selection(), &cancel, &mut |_| Ok(Flow::Continue(()))).unwrap_err().kind, Kind::Cancelled);
 }
 
-#[test]
-fn on_request_a_batch_is_taken_whole_or_not_at_all() {
-    // Each provider refuses one of these: NaN, text too long for a cell, or a character outside the encoding.
-    let unfit = "Ł".repeat(40_000);
-    let folder = Folder::new();
-    for mut endpoint in endpoints(&folder) {
+fn on_request_a_batch_is_taken_whole_or_not_at_all(subject: &Subject) {
+    // Each file refuses one of these: NaN, text too long for a cell, or a character outside the encoding. A server
+    // refuses text that is too long for its column.
+    let (unfit, mut endpoint) = ("Ł".repeat(40_000), subject.endpoint.clone());
+    let (types, first) = if subject.database.is_some() {
+        ([DataType::BIGINT, DataType::Text { length: Some(9) }], Value::Integer(0))
+    } else {
         endpoint.options = Options::from_iter([("encoding", "windows-1252")]).among(endpoint.info().write_options);
-        let mut session = create(&endpoint, &[DataType::Any; 2]);
-        let mut writer = session.writer(&Target { whole_batches: true, ..target(2) }).unwrap();
-        let mut bad = numbered(100..300);
-        bad.extend_from(&batch(&[vec![Value::Float(f64::NAN), Value::Text(&unfit)]]), 1);
-        writer.write(&numbered(0..2)).unwrap();
-        assert_eq!(writer.write(&bad).unwrap_err().position.as_deref(), Some("row 1"), "{endpoint:?}");
-        writer.write(&numbered(2..4)).unwrap();
-        writer.finish().unwrap();
-        session.stage().unwrap();
-        session.publish().unwrap();
-        assert_eq!(spelled(&read(&endpoint, None)), spelled(&numbered(0..4)), "{endpoint:?}");
-    }
+        ([DataType::Any; 2], Value::Float(f64::NAN))
+    };
+    let mut session = create(&endpoint, &types);
+    let mut writer = session.writer(&Target { whole_batches: true, ..target(2) }).unwrap();
+    let mut bad = numbered(100..300);
+    bad.extend_from(&batch(&[vec![first, Value::Text(&unfit)]]), 1);
+    writer.write(&numbered(0..2)).unwrap();
+    assert_eq!(writer.write(&bad).unwrap_err().position.as_deref(), Some("row 1"), "{endpoint:?}");
+    writer.write(&numbered(2..4)).unwrap();
+    writer.finish().unwrap();
+    session.stage().unwrap();
+    session.publish().unwrap();
+    assert_eq!(spelled(&read(&endpoint, None)), spelled(&numbered(0..4)), "{endpoint:?}");
 }
 
 #[test]
 fn a_text_row_remembers_its_line_and_its_original_text() {
-    let folder = Folder::with("t.csv", "a;b\r\n1;\"x\"\"\ny\"\r\n\r\n2;z\r\n");
-    let endpoint = endpoints(&folder).swap_remove(0);
+    let Subject { endpoint, folder, .. } = Subject::files().swap_remove(0);
+    folder.write("t.csv", "a;b\r\n1;\"x\"\"\ny\"\r\n\r\n2;z\r\n");
     let mut seen = Vec::new();
     let mut keep = |batch: &mut Batch| {
         seen.extend(batch.origins.iter().map(|origin| (origin.line, batch.arena.text[origin.text.range()].to_owned())));
@@ -224,4 +284,52 @@ fn a_text_row_remembers_its_line_and_its_original_text() {
         .read(&selection(), &Cancel::default(), &mut keep)
         .unwrap();
     assert_eq!(seen, [(2, "1;\"x\"\"\ny\"".to_owned()), (5, "2;z".to_owned())]);
+}
+
+/// Spelled as every provider gives it back.
+const SAMPLE: &str = "id,flag,exact,wide,ratio,name,code,picture,day,moment
+-9223372036854775808,true,-0.0010,9999999999999999999999999999999999.9999,1e-300,\" \"\"a\"\",\t\\N\r\n😀 \",00501,0x00FF5C0A,0001-01-01,9999-12-31 23:59:59.999999
+0,,,,,,,,,
+9223372036854775807,false,19.9000,-0.0001,0.30000000000000004,\"\",NULL,0x00,9999-12-31,2024-02-29 12:00:00.000001
+";
+
+fn rows_are_equal_between_each_pair(places: impl Fn() -> Vec<Subject>, is_wanted: impl Fn(&Subject, &Subject) -> bool) {
+    let (folder, destinations) = (Folder::with("t.csv", SAMPLE), places());
+    for from in places() {
+        folder.run(&format!("copy t.csv {} --type picture=binary --type ratio=float", from.locator)).succeeds();
+        for to in destinations.iter().filter(|to| is_wanted(&from, to)) {
+            folder.run(&format!("copy {} {} --mode replace", from.locator, to.locator)).succeeds();
+            assert_eq!(
+                folder.out(&format!("copy {} -", to.locator)),
+                SAMPLE,
+                "{:?} to {:?}",
+                from.endpoint,
+                to.endpoint
+            );
+        }
+    }
+}
+
+fn files_and(servers: &[Server]) -> Vec<Subject> {
+    Subject::files().into_iter().chain(servers.iter().copied().map(Subject::on)).collect()
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn rows_are_equal_between_each_pair_of_providers() {
+    rows_are_equal_between_each_pair(|| files_and(&[Server::Postgres, Server::MySql]), |_, _| true);
+}
+
+mod mssql {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a server"]
+    fn rows_are_equal_to_and_from_each_provider() {
+        let is_it = |subject: &Subject| subject.endpoint.info().id == "mssql";
+        rows_are_equal_between_each_pair(
+            || files_and(&[Server::Postgres, Server::MySql, Server::SqlServer]),
+            |from, to| is_it(from) || is_it(to),
+        );
+    }
 }

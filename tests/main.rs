@@ -4,11 +4,14 @@
 mod commands;
 mod conformance;
 mod independent;
+mod locators;
 mod modes;
 mod packages;
 mod properties;
 mod queries;
 mod repository;
+#[cfg(unix)]
+mod servers;
 mod support;
 mod terminal;
 mod traps;

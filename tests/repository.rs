@@ -47,7 +47,22 @@ fn a_layer_uses_only_those_before_it() {
 
 #[test]
 fn only_a_provider_knows_its_own_name_and_library() {
-    let words = ["\"sqlite", "\"excel", "\"xlsx", "\"csv", "rusqlite", "calamine", "csv::"].map(str::to_owned);
+    let words = [
+        "\"sqlite",
+        "\"excel",
+        "\"xlsx",
+        "\"csv",
+        "rusqlite",
+        "calamine",
+        "csv::",
+        "\"mssql",
+        "\"postgres",
+        "\"mysql",
+        "tiberius",
+        "tokio_postgres",
+        "mysql_async",
+    ]
+    .map(str::to_owned);
     layers().iter().filter(|layer| *layer != "providers").for_each(|layer| assert_absent(layer, &words));
 }
 
@@ -66,7 +81,7 @@ fn the_wizard_does_no_io_and_the_engine_never_prints() {
 
 #[test]
 fn the_reference_has_every_option_as_it_is_declared() {
-    let reference = read("docs/providers.md");
+    let reference = read("docs/providers.md") + &read("docs/servers.md");
     let row = |spec: &OptionSpec| {
         let values = match spec.kind {
             OptionKind::Flag => "`true`, `false`".to_owned(),
@@ -74,16 +89,39 @@ fn the_reference_has_every_option_as_it_is_declared() {
             OptionKind::Choice(choices) => {
                 choices.iter().map(|(value, _)| format!("`{value}`")).collect::<Vec<_>>().join(", ")
             }
-            OptionKind::Text { .. } => "text".to_owned(),
+            OptionKind::Text { .. } | OptionKind::Secret => "text".to_owned(),
+            OptionKind::Path => "a path".to_owned(),
         };
         format!("| `{}` | {values} | {} |\n", spec.key, spec.help)
     };
     for info in rowferry::providers::all().into_iter().map(|provider| provider.info()) {
         for specs in [info.connect_options, info.read_options, info.write_options] {
-            let table: String = specs.iter().map(row).collect();
-            assert!(reference.contains(&table), "docs/providers.md should have, for {}:\n{table}", info.title);
+            let lacking: String = specs.iter().map(row).filter(|row| !reference.contains(row)).collect();
+            assert!(lacking.is_empty(), "the docs should have, for {}:\n{lacking}", info.title);
         }
     }
+}
+
+#[test]
+fn the_type_maps_in_the_docs_are_those_in_use() {
+    let servers = rowferry::providers::all().into_iter().filter(|provider| provider.info().port.is_some());
+    let servers: Vec<_> = servers.map(|provider| (provider.info().title, provider.dialect().unwrap())).collect();
+    let code = |names: &[&str]| names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    let titles: Vec<&str> = servers.iter().map(|(title, _)| *title).collect();
+    let mut expected = format!("| Type | {} |\n|---|---|---|---|\n", titles.join(" | "));
+    let portable = "boolean smallint int bigint decimal(18,2) float text(50) text binary(16) binary uuid date time(3) \
+                    datetime(3) datetimeoffset(3)";
+    for name in portable.split(' ') {
+        let natives = servers.iter().map(|(_, dialect)| code(&[&dialect.native_type(name.parse().unwrap())]));
+        expected += &format!("| `{name}` | {} |\n", natives.collect::<Vec<_>>().join(" | "));
+    }
+    for (title, dialect) in servers {
+        expected += &format!("\n## From {title}\n\n| Its type | Read as | Notes |\n|---|---|---|\n");
+        for row in dialect.type_map() {
+            expected += &format!("| {} | `{}` | {} |\n", code(row.names), row.portable, row.remark);
+        }
+    }
+    assert!(read("docs/type-maps.md").ends_with(&expected), "docs/type-maps.md should end in:\n{expected}");
 }
 
 #[test]

@@ -1,18 +1,23 @@
 //! Tables, keys and indexes, described portably. A table's name is a string as its provider lists it.
 
+pub mod name;
+mod order;
 mod select;
 
-pub use select::{find, select};
+pub use order::parents_first;
+pub use select::{find, lookup, select};
 
 use crate::data::Column;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TableEntry {
     pub name: String,
     /// A schema that users may write before the name.
     pub schema: Option<String>,
     /// "table", "view", "sheet" or "file".
     pub kind: &'static str,
+    /// Its rows, by a server's statistics.
+    pub estimate: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,6 +26,8 @@ pub struct Table {
     pub columns: Vec<Column>,
     pub primary_key: Vec<String>,
     pub indexes: Vec<Index>,
+    /// The tables that its foreign keys refer to.
+    pub parents: Vec<String>,
     /// What would go if the table were dropped, such as "trigger audit".
     pub dependents: Vec<String>,
     /// Kinds of object that it has and a table copy does not carry, such as "foreign keys".

@@ -1,10 +1,10 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
 
-use crate::connect::{Endpoint, Mode, Registry, Role};
-use crate::data::{Keyword, Result};
+use crate::connect::Mode;
+use crate::data::Keyword;
 use crate::plan::Request;
 
 pub type Pair = (String, String);
@@ -14,7 +14,11 @@ Examples:
   rowferry orders.csv shop.db                 the wizard, with both ends filled in
   rowferry copy orders.csv shop.db            the same without questions
   rowferry copy shop.db - --table orders      a table as CSV on standard output
-  rowferry preview report.xlsx                a quick look";
+  rowferry preview report.xlsx                a quick look
+  rowferry copy mssql://ana@db1/Sales postgres://ana@db2/sales --table Orders
+
+A source or destination is a file, a server's URL or connection string, or @NAME
+for a saved connection.";
 
 /// Copies tables between files and databases. Without a command, it starts the wizard.
 #[derive(Parser)]
@@ -22,10 +26,10 @@ Examples:
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// The file to copy from
+    /// The file or database to copy from
     #[arg(value_hint = ValueHint::FilePath)]
     pub source: Option<String>,
-    /// The file to copy to
+    /// The file or database to copy to
     #[arg(value_name = "DEST", value_hint = ValueHint::FilePath)]
     pub destination: Option<String>,
     /// Ask line by line instead of filling the screen
@@ -65,13 +69,45 @@ pub enum Command {
     Check { package: PathBuf },
     /// Write a starter package and its sample data here, or list the templates
     New { template: Option<String> },
+    /// List, add, test or remove saved connections, which @NAME stands for
+    Connections {
+        #[command(subcommand)]
+        action: Option<ConnectionAction>,
+    },
     /// Write a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
 
+#[derive(Subcommand)]
+pub enum ConnectionAction {
+    /// List them; one bare name a line when piped
+    List,
+    /// Save one. A password is saved only as a reference
+    Add {
+        name: String,
+        /// A URL, a connection string or a file
+        locator: String,
+        /// An option, such as tls=trust or 'password=${env:NAME}'
+        #[arg(long = "set", value_name = "KEY=VALUE", value_parser = pair)]
+        options: Vec<Pair>,
+        /// Take the place of one that has this name
+        #[arg(long)]
+        replace: bool,
+    },
+    /// Connect, and list the server's databases or say what is wrong
+    Test {
+        /// A saved name, a URL or a connection string
+        name: String,
+        #[arg(long = "set", value_name = "KEY=VALUE", value_parser = pair)]
+        options: Vec<Pair>,
+    },
+    /// Forget one
+    Remove { name: String },
+}
+
 #[derive(Args)]
 pub struct ReadArgs {
-    /// A file, or - for standard input
+    /// A file, a URL, @NAME, or - for standard input
     #[arg(value_hint = ValueHint::FilePath)]
     pub source: String,
     /// A table, view or sheet to read, or a glob such as 'sales*' [default: all]
@@ -80,7 +116,7 @@ pub struct ReadArgs {
     /// Read a query's result; on a file, the table is named after the file
     #[arg(long, value_name = "SQL", conflicts_with = "tables")]
     query: Option<String>,
-    /// An option of the source: format, delimiter, header, encoding, skip_rows, date_order, decimal_mark, null_text, range…
+    /// An option of the source: format, delimiter, header, encoding, skip_rows, date_order, decimal_mark, null_text, password, tls…
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
     pub from: Vec<Pair>,
     /// Fill a destination column from a source column, given by name or position
@@ -92,7 +128,7 @@ pub struct ReadArgs {
     /// Give a column a type, such as text, bigint, 'decimal(18,2)' or date
     #[arg(long = "type", value_name = "COLUMN=TYPE", value_parser = pair, help_heading = "Columns")]
     types: Vec<Pair>,
-    /// trim, upper, lower, 'substring(1,3)', 'parse_date(%d-%m-%y)' or 'format_date(%d.%m.%Y)'
+    /// trim, upper, lower, 'substring(1,3)', 'parse_date(%d-%m-%y)', 'format_date(%d.%m.%Y)', 'round(2)', 'assume_zone(UTC)' or 'local_time(UTC)'
     #[arg(long = "transform", value_name = "COLUMN=TRANSFORM", value_parser = pair, help_heading = "Columns")]
     transforms: Vec<Pair>,
     /// Fill a destination column with one value
@@ -113,7 +149,7 @@ pub struct PreviewArgs {
 pub struct CopyArgs {
     #[command(flatten)]
     pub read: ReadArgs,
-    /// A file, or - for standard output
+    /// A file, a URL, @NAME, or - for standard output
     #[arg(value_name = "DEST", value_hint = ValueHint::FilePath, help_heading = None::<&str>)]
     pub destination: String,
     /// The destination table [default: the source table's name, or the file's stem]
@@ -122,7 +158,7 @@ pub struct CopyArgs {
     /// What to do about the destination table
     #[arg(long, default_value = "create", value_parser = mode(), ignore_case = true)]
     mode: Mode,
-    /// An option of the destination: format, delimiter, header, encoding, line_end, null_text
+    /// An option of the destination: format, delimiter, header, encoding, line_end, password, tls, create_database, keep_identity…
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
     pub to: Vec<Pair>,
     /// Allow truncate or replace on several tables that are not named one by one
@@ -143,6 +179,12 @@ pub struct CopyArgs {
     /// Leave the source's primary key off a new table
     #[arg(long, conflicts_with = "keys", help_heading = "Columns")]
     no_key: bool,
+    /// A column in which a new table on a server numbers further rows
+    #[arg(long = "identity", value_name = "COLUMN", help_heading = "Columns")]
+    identities: Vec<String>,
+    /// Make the source's identity column a plain one in a new table
+    #[arg(long, help_heading = "Columns")]
+    no_identity: bool,
     /// Refuse NULL in a column
     #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
     not_null: Vec<String>,
@@ -165,10 +207,6 @@ fn mode() -> impl TypedValueParser<Value = Mode> {
     PossibleValuesParser::new(modes).try_map(|word| Mode::from_word(&word))
 }
 
-pub fn endpoint(locator: &str, options: &[Pair], role: Role, registry: &Registry) -> Result<Endpoint> {
-    registry.resolve(Registry::locate(locator, Path::new("")), &options.iter().cloned().collect(), Some(role))
-}
-
 impl From<ReadArgs> for Request {
     fn from(args: ReadArgs) -> Self {
         let ReadArgs { tables, query, maps, skips, types, transforms, constants, .. } = args;
@@ -178,7 +216,20 @@ impl From<ReadArgs> for Request {
 
 impl From<CopyArgs> for Request {
     fn from(args: CopyArgs) -> Self {
-        let CopyArgs { read, into, mode, yes, keys, no_key, not_null, nullable, create_sql, .. } = args;
-        Self { into, mode, yes, keys, no_key, not_null, nullable, create_sql, ..read.into() }
+        let CopyArgs {
+            read,
+            into,
+            mode,
+            yes,
+            keys,
+            no_key,
+            identities,
+            no_identity,
+            not_null,
+            nullable,
+            create_sql,
+            ..
+        } = args;
+        Self { into, mode, yes, keys, no_key, identities, no_identity, not_null, nullable, create_sql, ..read.into() }
     }
 }

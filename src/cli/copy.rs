@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use super::args::{CopyArgs, endpoint};
+use super::args::CopyArgs;
 use super::{Context, Exit, output, packages, progress};
 use crate::connect::{Mode, Role};
 use crate::data::{Problem, Result, show};
@@ -11,9 +11,8 @@ use crate::stream::{Location, Output};
 
 pub fn copy(args: CopyArgs, context: &Context) -> Result<Exit> {
     let (json, run, save) = (args.json, args.run, args.save.clone());
-    let registry = &context.sources.registry;
-    let ends = endpoint(&args.read.source, &args.read.from, Role::Source, registry).and_then(|source| {
-        Ok(Ends { source, destination: endpoint(&args.destination, &args.to, Role::Destination, registry)? })
+    let ends = context.reach(&args.read.source, &args.read.from, Role::Source).and_then(|source| {
+        Ok(Ends { source, destination: context.reach(&args.destination, &args.to, Role::Destination)? })
     });
     let ends = match ends {
         Ok(ends) => ends,
@@ -69,5 +68,9 @@ fn save_package(job: &Unattended, path: &Path) -> Result<Planned> {
     let (package, _) = job.package(&planned, &PackageFile::name_for(path), PackageFile::folder(path));
     Output::save(path, package.to_text().as_bytes())?;
     output::say(&format!("Saved {}, with {}.", path.display(), show::counted(package.steps.len() as u64, "step")));
+    [&job.ends.source, &job.ends.destination]
+        .iter()
+        .filter_map(|end| end.password_note())
+        .for_each(|note| output::say(&note));
     Ok(planned)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::args::{Pair, PreviewArgs, endpoint};
+use super::args::{Pair, PreviewArgs};
 use super::{Context, Exit, output};
 use crate::catalog::TableEntry;
 use crate::connect::Role;
@@ -13,19 +13,22 @@ use crate::data::{Cancel, Kind, Problem, Result, show};
 use crate::plan::{Glance, Request};
 
 pub fn tables(locator: &str, options: &[Pair], context: &Context) -> Result<Exit> {
-    let source = endpoint(locator, options, Role::Source, &context.sources.registry)?;
+    let source = context.reach(locator, options, Role::Source)?;
     let tables = context.sources.with(&source, &context.cancel, |open| open.tables())?;
     let width =
         tables.iter().map(|table| show::printable(&table.name).width()).max().filter(|_| stdout().is_terminal());
     let line = |table: TableEntry| match width {
-        Some(width) => format!("{}  {}", show::pad(&table.name, width, false), table.kind),
+        Some(width) => {
+            let rows = table.estimate.map(|rows| format!("  about {}", show::counted(rows, "row"))).unwrap_or_default();
+            format!("{}  {}{rows}", show::pad(&table.name, width, false), table.kind)
+        }
         None => table.name,
     };
     output::data(tables.into_iter().map(line)).map(|()| Exit::Done)
 }
 
 pub fn preview(args: PreviewArgs, plain: bool, context: &Context) -> Result<Exit> {
-    let source = endpoint(&args.read.source, &args.read.from, Role::Source, &context.sources.registry)?;
+    let source = context.reach(&args.read.source, &args.read.from, Role::Source)?;
     let request = Request::from(args.read);
     let (selected, _) = context.sources.with(&source, &context.cancel, |open| request.rows(&open.tables()?))?;
     let titles: Vec<String> = selected.iter().map(|rows| source.table_label(Role::Source, rows.name())).collect();

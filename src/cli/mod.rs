@@ -1,8 +1,10 @@
 //! The command line. Data goes to standard output, and everything else to standard error.
 
 mod args;
+mod connections;
 mod copy;
 mod demo;
+mod login;
 mod look;
 mod output;
 mod packages;
@@ -16,7 +18,7 @@ use std::sync::Arc;
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
-use crate::connect::Registry;
+use crate::connect::{Registry, SavedConnections};
 use crate::data::{Cancel, Kind, Problem, Result};
 use crate::engine::Sources;
 use crate::wizard::Launch;
@@ -62,7 +64,11 @@ impl Context {
 }
 
 pub fn main(registry: Registry) -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return output::usage(&error),
+    };
+    let registry = registry.with_store(SavedConnections::of_user());
     // Panics in work that is guarded come back as problems, and are reported once, as such.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -94,6 +100,7 @@ fn dispatch(cli: Cli, context: Context) -> Result<Exit> {
         Some(Command::Run { package, set, json }) => packages::run(&package, &set, json, &context),
         Some(Command::Check { package }) => Ok(packages::check(&package, &context)),
         Some(Command::New { template }) => packages::new(template.as_deref()),
+        Some(Command::Connections { action }) => connections::run(action, &context),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "rowferry", &mut script);

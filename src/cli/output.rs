@@ -1,10 +1,12 @@
 //! Messages for people on standard error, and data and JSON on standard output.
 
 use std::io::{self, Write};
+use std::process::ExitCode;
 
 use serde::Serialize;
 
 use super::Exit;
+use crate::connect::locator;
 use crate::data::{Kind, Problem, Result, show};
 use crate::engine::{Outcome, Report, Status, StepReport};
 
@@ -22,6 +24,16 @@ pub fn problem(problem: &Problem) {
             problem.fix.iter().for_each(|fix| say(&format!("  {fix}")));
         }
     }
+}
+
+/// clap repeats the argument that it could not use, which may have a password in it.
+pub fn usage(error: &clap::Error) -> ExitCode {
+    let text = error.to_string();
+    if error.use_stderr() && locator::masked(&text) != text {
+        text.lines().for_each(|line| say(&locator::masked(line)));
+        return ExitCode::from(Exit::Usage as u8);
+    }
+    error.exit()
 }
 
 pub fn data(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {

@@ -13,6 +13,9 @@ use crate::package::templates::{TEMPLATES, Template};
 
 pub fn execute(path: &Path, overrides: &[Pair], context: &Context) -> Result<Report, Vec<Problem>> {
     let (_, bound) = PackageFile::open(path, &context.sources.registry, overrides, true)?;
+    let mut servers: Vec<_> = bound.endpoints.iter().filter(|(_, endpoint)| endpoint.is_server()).collect();
+    servers.sort_by_key(|(name, _)| *name);
+    servers.into_iter().try_for_each(|(_, endpoint)| context.log_in(endpoint)).map_err(|problem| vec![problem])?;
     let events = &progress::bar(&bound);
     Ok(engine::run(Run {
         bound: &bound,

@@ -22,6 +22,9 @@ pub fn start(launch: Launch, plain: bool, context: &Context) -> Result<Exit> {
         .map_err(|error| Problem::io(Kind::Usage, &error).about("the terminal"))?;
     let saved = wizard.saved.as_deref().map(|path| path.strip_prefix(&context.here).unwrap_or(path));
     saved.iter().for_each(|path| output::say(&format!("Saved {0}. Run it with: rowferry run {0}", path.display())));
+    let notes =
+        wizard.password_notes().into_iter().filter(|note| saved.is_some() && !wizard.parting_notes.contains(note));
+    wizard.parting_notes.iter().cloned().chain(notes).for_each(|note| output::say(&note));
     if wizard.running.as_ref().is_some_and(|running| running.is_unsaved) && saved.is_none() {
         output::say("The changes to the package were not saved.");
     }
@@ -34,7 +37,14 @@ pub fn start(launch: Launch, plain: bool, context: &Context) -> Result<Exit> {
 
 pub fn edit(path: &Path, plain: bool, context: &Context) -> Result<Exit> {
     require_terminal()?;
-    match crate::worker::reopen(&context.here.join(path), &context.sources, &context.cancel) {
+    let reopen = || crate::worker::reopen(&context.here.join(path), &context.sources, &context.cancel);
+    let mut opened = reopen();
+    while let Err(problems) = &opened
+        && context.ask_password(&problems[0])?
+    {
+        opened = reopen();
+    }
+    match opened {
         Ok(package) => start(Launch { package: Some(package), ..Launch::default() }, plain, context),
         Err(problems) => output::conclude(Err(problems), false, false),
     }

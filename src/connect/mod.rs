@@ -1,13 +1,18 @@
 //! The contract between providers and everything else.
 
+pub mod locator;
 pub mod options;
 mod provider;
 mod registry;
+mod saved;
+mod secrets;
 mod session;
 mod source;
 
 pub use options::{OptionKind, OptionSpec, Options};
-pub use provider::{Capabilities, Endpoint, Mode, NewScratch, Provider, ProviderInfo, Role};
+pub use provider::{Capabilities, Endpoint, Mode, NewScratch, Probe, Provider, ProviderInfo, Role};
 pub use registry::Registry;
+pub use saved::{Saved, SavedConnections};
+pub use secrets::{Reference, Secrets};
 pub use session::{Savepoint, Session, Target, Writer};
 pub use source::{Deliver, Depth, Description, Finding, Flow, ReadSummary, Rows, Selection, Source};

@@ -1,6 +1,7 @@
 //! Options as data. One declaration feeds forms, prompts, `--from` and `--to`, package checks and the reference.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use crate::data::{Conventions, Keyword, Problem, Result, names, show};
 
@@ -8,6 +9,10 @@ use crate::data::{Conventions, Keyword, Problem, Result, names, show};
 pub enum OptionKind {
     Flag,
     Count,
+    /// A file, named from the current folder or the package's.
+    Path,
+    /// A password or a reference to one.
+    Secret,
     /// One of these values, each with its label.
     Choice(&'static [(&'static str, &'static str)]),
     /// Any text that `check` accepts, with the usual values on offer.
@@ -42,6 +47,7 @@ impl OptionSpec {
                 _ => Err(refuse("true or false")),
             },
             OptionKind::Count => Ok(value.trim().parse::<u32>().map_err(|_| refuse("a whole number"))?.to_string()),
+            OptionKind::Path | OptionKind::Secret => Ok(value.to_owned()),
             OptionKind::Choice(choices) => {
                 let named =
                     |(known, label): &&(&str, &str)| [known, label].iter().any(|k| k.eq_ignore_ascii_case(value));
@@ -62,8 +68,16 @@ impl OptionSpec {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Options(BTreeMap<String, String>);
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map()
+            .entries(self.iter().map(|(key, value)| (key, if key == PASSWORD.key { "…" } else { value })))
+            .finish()
+    }
+}
 
 impl Options {
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -185,4 +199,36 @@ pub const DATE_ORDER: OptionSpec = OptionSpec {
     kind: OptionKind::Choice(&[("dmy", "day first"), ("mdy", "month first"), ("ymd", "year first only")]),
     default: "",
     help: "How to read 03/04/2021. Unless given, each column's values decide.",
+};
+
+pub const PASSWORD: OptionSpec = OptionSpec {
+    key: "password",
+    label: "Password",
+    kind: OptionKind::Secret,
+    default: "",
+    help: "The password, or where it is: ${env:NAME}, ${file:PATH} or ${command:LINE}.",
+};
+
+pub const TLS: OptionSpec = OptionSpec {
+    key: "tls",
+    label: "Encryption",
+    kind: OptionKind::Choice(&[("verify", "verify"), ("trust", "trust"), ("prefer", "prefer"), ("off", "off")]),
+    default: "",
+    help: "verify checks the certificate, trust takes any, prefer also goes without. Unless given: verify, or prefer on this machine.",
+};
+
+pub const CREATE_DATABASE: OptionSpec = OptionSpec {
+    key: "create_database",
+    label: "Create database",
+    kind: OptionKind::Flag,
+    default: "false",
+    help: "Create the database if it is missing. A run that fails removes it again.",
+};
+
+pub const KEEP_NULLS: OptionSpec = OptionSpec {
+    key: "keep_nulls",
+    label: "Keep NULLs",
+    kind: OptionKind::Flag,
+    default: "true",
+    help: "Store NULL as NULL. Otherwise a column with a default gets that instead.",
 };

@@ -1,6 +1,8 @@
 use std::fmt;
 
-use super::{OptionSpec, Options, Session, Source, options};
+use super::locator::Pairs;
+use super::{OptionSpec, Options, Reference, Secrets, Session, Source, options};
+use crate::catalog::Table;
 use crate::data::{Cancel, Keyword, Problem, Result, show};
 use crate::sql::Dialect;
 use crate::stream::Location;
@@ -69,6 +71,16 @@ pub struct Capabilities {
     pub fallback: bool,
 }
 
+/// What a server says of itself when a connection is tested.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Probe {
+    /// Its product and version, and how the connection is protected.
+    pub summary: String,
+    pub databases: Vec<String>,
+    /// The database that was asked for, or the login's own, if it could be opened.
+    pub database: Option<String>,
+}
+
 pub struct ProviderInfo {
     pub id: &'static str,
     pub title: &'static str,
@@ -77,7 +89,12 @@ pub struct ProviderInfo {
     pub extensions: &'static [&'static str],
     /// The extensions that it can also write.
     pub written_extensions: &'static [&'static str],
+    /// The first is the one written.
     pub schemes: &'static [&'static str],
+    /// The parts of an address that it has besides a host, a port, a user and a database.
+    pub address_parts: &'static [&'static str],
+    /// The port of a server that names none.
+    pub port: Option<u16>,
     /// The bytes that its files start with.
     pub magic: &'static [&'static [u8]],
     pub capabilities: Capabilities,
@@ -123,6 +140,21 @@ pub trait Provider: Sync {
     /// Begins a unit of work.
     fn begin(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Session>>;
 
+    /// The settings in a connection string that is not a plain URL, if it is one of this provider's.
+    fn connection_string(&self, _text: &str) -> Option<Result<Pairs>> {
+        None
+    }
+
+    /// Puts the settings of a URL or a connection string in the words of its options and of an address.
+    fn translate(&self, settings: Pairs) -> Result<Pairs> {
+        Ok(settings)
+    }
+
+    /// Tests a connection to a server, whose database need not exist.
+    fn probe(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Probe> {
+        self.open(endpoint, cancel).map(|_| Probe { summary: self.info().title.to_owned(), ..Probe::default() })
+    }
+
     /// An option's value that the location's name implies, as `.tsv` does a tab.
     fn implied(&self, _location: &Location, _key: &str) -> Option<&'static str> {
         None
@@ -130,7 +162,7 @@ pub trait Provider: Sync {
 
     /// The nearest name that it allows for a table.
     fn table_name(&self, wanted: &str) -> String {
-        wanted.to_owned()
+        self.dialect().map_or_else(|| wanted.to_owned(), |dialect| dialect.fit_table_name(wanted))
     }
 
     /// Present for the provider whose private, temporary databases run queries on files.
@@ -145,9 +177,48 @@ pub struct Endpoint {
     pub provider: &'static dyn Provider,
     pub location: Location,
     pub options: Options,
+    pub secrets: Secrets,
 }
 
 impl Endpoint {
+    pub fn new(provider: &'static dyn Provider, location: Location) -> Self {
+        Self { provider, location, options: Options::default(), secrets: Secrets::default() }
+    }
+
+    /// Whether it is reached over a connection, so that counting rows or guessing wrong costs somebody else's time.
+    pub fn is_server(&self) -> bool {
+        self.info().port.is_some()
+    }
+
+    pub fn password_reference(&self) -> Option<Reference> {
+        self.options.get(options::PASSWORD.key).and_then(Reference::parse)
+    }
+
+    /// Its options as they are saved, with a reference in place of a password that was typed.
+    pub fn saved_options(&self) -> Options {
+        let mut saved = self.options.clone();
+        if let Some(address) = self.location.address().filter(|address| self.secrets.was_typed(address))
+            && self.password_reference().is_none()
+        {
+            saved.set(options::PASSWORD.key, Reference::standing_for(address).to_string());
+        }
+        saved
+    }
+
+    /// Where a saved copy of it will look for the password, as a sentence.
+    pub fn password_note(&self) -> Option<String> {
+        let reference = Reference::parse(self.saved_options().get(options::PASSWORD.key)?)?;
+        let login = self.location.address()?.login();
+        Some(format!("The password of {login} is not saved. It will be read from {}.", reference.in_words()))
+    }
+
+    /// A table as rows written through this endpoint find it.
+    pub fn as_written(&self, mut table: Table) -> Table {
+        let defaults_nulls = !self.options.flag(&options::KEEP_NULLS);
+        table.columns.iter_mut().for_each(|column| column.not_null &= !(defaults_nulls && column.has_default));
+        table
+    }
+
     pub fn info(&self) -> &'static ProviderInfo {
         self.provider.info()
     }

@@ -1,4 +1,4 @@
-use super::{Deliver, ReadSummary, Selection, Source};
+use super::{Deliver, Options, ReadSummary, Selection, Source};
 use crate::catalog::Table;
 use crate::data::{Batch, Cancel, OwnedValue, Problem, Result};
 
@@ -12,6 +12,10 @@ pub struct Target {
     pub keys: Vec<usize>,
     /// A batch that fails must leave none of its rows, so that its bad rows can be isolated.
     pub whole_batches: bool,
+    /// The destination's write options.
+    pub options: Options,
+    /// The tables that the unit of work will load after this one, to which its rows may refer already.
+    pub loaded_later: Vec<String>,
 }
 
 pub trait Writer {
@@ -36,6 +40,11 @@ fn unsupported<T>(what: &str) -> Result<T> {
 pub trait Session: Send {
     /// The table as this session sees it.
     fn describe(&mut self, table: &str) -> Result<Option<Table>>;
+
+    /// Prepares for a table that is about to be created, as by making its schema.
+    fn make_way(&mut self, _table: &str) -> Result<()> {
+        Ok(())
+    }
 
     fn create(&mut self, table: &Table) -> Result<()>;
 

@@ -35,11 +35,13 @@ pub struct Selection {
     pub options: Options,
     /// Start again at a row that an earlier read delivered.
     pub restart: Option<Origin>,
+    /// No more rows than this are wanted. A source that must ask for its rows asks for no more.
+    pub limit: Option<u64>,
 }
 
 impl Selection {
     pub fn new(rows: Rows, options: Options) -> Self {
-        Self { rows, options, restart: None }
+        Self { rows, options, restart: None, limit: None }
     }
 
     /// The same rows, with everything that was detected now stated.
@@ -88,6 +90,8 @@ pub struct ReadSummary {
     /// Lines above the table.
     pub titles: u64,
     pub empty_rows: u64,
+    /// The read ended at the selection's limit, and there may be more.
+    pub cut_short: bool,
     pub notes: Vec<String>,
 }
 
@@ -111,6 +115,9 @@ pub type Flow = ControlFlow<()>;
 pub type Deliver<'a> = &'a mut dyn FnMut(&mut Batch) -> Result<Flow>;
 
 pub trait Source: Send {
+    /// Says what cancels the calls that follow, for sources on which any of them can wait.
+    fn heed(&mut self, _cancel: &Cancel) {}
+
     fn tables(&mut self) -> Result<Vec<TableEntry>>;
 
     /// Whether it has a table of exactly this name, for sources that can tell without listing them all.
@@ -124,6 +131,10 @@ pub trait Source: Send {
     fn read(&mut self, selection: &Selection, cancel: &Cancel, deliver: Deliver) -> Result<ReadSummary>;
 
     fn count(&mut self, selection: &Selection, cancel: &Cancel) -> Result<u64> {
+        self.count_by_reading(selection, cancel)
+    }
+
+    fn count_by_reading(&mut self, selection: &Selection, cancel: &Cancel) -> Result<u64> {
         let selection = selection.pinned(&self.describe(selection, Depth::Whole, cancel)?);
         let mut rows = 0;
         self.read(&selection, cancel, &mut |batch| {
@@ -131,6 +142,11 @@ pub trait Source: Send {
             Ok(Flow::Continue(()))
         })?;
         Ok(rows)
+    }
+
+    /// What tells a server's database from all others, under whatever address it is reached.
+    fn identity(&mut self) -> Result<Option<String>> {
+        Ok(None)
     }
 
     /// The tables that these rows come from, seen through queries and views.

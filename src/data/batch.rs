@@ -136,12 +136,25 @@ impl Batch {
 
     /// Appends the first `rows` rows of another batch, for keeping.
     pub fn extend_from(&mut self, other: &Self, rows: usize) {
+        self.extend_with(other, 0..rows.min(other.rows()));
+    }
+
+    pub fn extend_with(&mut self, other: &Self, rows: impl Iterator<Item = usize>) {
         self.columns.resize_with(other.columns.len(), Vec::new);
         self.line_noun = other.line_noun;
-        for (row, origin) in other.origins.iter().enumerate().take(rows) {
+        for row in rows {
             (0..other.columns.len()).for_each(|column| self.push(column, other.get(row, column)));
-            self.origins.push(Origin { text: Span::default(), ..*origin });
+            self.origins.push(Origin { text: Span::default(), ..other.origins[row] });
         }
+    }
+
+    /// Takes on another batch's mapped rows, in the room that it has.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.arena.text.clone_from(&other.arena.text);
+        self.arena.bytes.clone_from(&other.arena.bytes);
+        self.columns.clone_from(&other.columns);
+        self.origins.clone_from(&other.origins);
+        self.line_noun = other.line_noun;
     }
 
     /// "line 1,204"

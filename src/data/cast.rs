@@ -54,6 +54,7 @@ impl Cast {
             DataType::Any => {}
             DataType::Text { length } => to_text(cells, arena, length, refuse),
             DataType::Binary { length } => to_binary(cells, arena, length, refuse),
+            DataType::Uuid => to_uuid(cells, arena, refuse),
             DataType::Boolean => each!(|_| None, value => boolean(value).map(Slot::Boolean)),
             DataType::Integer { bits } => each!(number, value => self.integer(value, bits).map(Slot::Integer)),
             DataType::Numeric => each!(number, value => self.exact(value).map(Slot::Decimal)),
@@ -82,7 +83,7 @@ impl Cast {
     }
 
     #[inline(always)]
-    fn exact(self, value: Value) -> Fit<Decimal> {
+    pub fn exact(self, value: Value) -> Fit<Decimal> {
         match value {
             Value::Text(text) => self.number(text)?.exact().ok_or(Misfit::TooLarge),
             Value::Integer(number) => Ok(number.into()),
@@ -168,6 +169,7 @@ impl Cast {
         match (self.to, self.conventions.date_order) {
             (DataType::Boolean, _) => "true or false",
             (DataType::Integer { .. }, _) => "a whole number",
+            (DataType::Uuid, _) => "a UUID",
             (DataType::Binary { .. }, _) => "binary, written as 0x and hexadecimal digits",
             (DataType::Time { .. }, _) => "a time of day",
             (to, Some(DateOrder::DayFirst)) if to.has_date() => "a date with the day first",
@@ -188,7 +190,10 @@ impl Cast {
                 "Correct the value, give the column another type, or set null_text if it stands for nothing.",
             ),
             Misfit::TooLarge => (format!("is too large for {to}"), widen),
-            Misfit::TooManyDecimals => (format!("has more decimals than {to} holds"), widen),
+            Misfit::TooManyDecimals => (
+                format!("has more decimals than {to} holds"),
+                "Give the column a wider type, or round the value with the round transform.",
+            ),
             Misfit::TooManyDigits => ("has more digits than a float holds".to_owned(), "Use a decimal or text column."),
             Misfit::TooLong(length) => (
                 format!(
@@ -201,14 +206,18 @@ impl Cast {
                 "has a time of day, which a date would lose".to_owned(),
                 "Use a datetime column, or drop the time with the format_date transform.",
             ),
-            Misfit::LosesOffset => {
-                (format!("has an offset from UTC, which {to} would lose"), "Use a datetimeoffset or text column.")
-            }
+            Misfit::LosesOffset => (
+                format!("has an offset from UTC, which {to} would lose"),
+                "Use a datetimeoffset or text column, or the transform local_time(ZONE).",
+            ),
             Misfit::LosesSpelling => (
                 "looks like a code, and a number would lose its spelling".to_owned(),
                 "Use a text column, or set drop_zeros = true on the column in the package.",
             ),
-            Misfit::NeedsOffset => ("has no offset from UTC".to_owned(), "Use a datetime column, or add the offset."),
+            Misfit::NeedsOffset => (
+                "has no offset from UTC".to_owned(),
+                "Say where it is from with a transform, such as assume_zone(UTC), or use a datetime column.",
+            ),
             Misfit::NeedsDateOrder => {
                 ("needs a date order".to_owned(), "Say which comes first: set date_order to dmy or mdy.")
             }
@@ -287,6 +296,37 @@ fn to_binary(cells: &mut [Slot], arena: &mut Arena, length: Option<u32>, refuse:
             }
             Value::Null | Value::Binary(_) => {}
             other => refuse(row, other, Misfit::WrongKind),
+        }
+    }
+}
+
+/// Takes a UUID in braces or without dashes too.
+fn to_uuid(cells: &mut [Slot], arena: &mut Arena, refuse: &mut dyn FnMut(usize, Value, Misfit)) {
+    let is_standard = |text: &str| {
+        let fits = |(at, byte): (usize, u8)| {
+            if matches!(at, 8 | 13 | 18 | 23) { byte == b'-' } else { byte.is_ascii_hexdigit() }
+        };
+        text.len() == 36 && text.bytes().enumerate().all(fits)
+    };
+    for (row, cell) in cells.iter_mut().enumerate() {
+        let standard = match arena.get(cell) {
+            Value::Text(text) if is_standard(text) => continue,
+            blank if blank.is_blank() => {
+                *cell = Slot::Null;
+                continue;
+            }
+            Value::Text(text) => match text.trim().trim_start_matches('{').trim_end_matches('}') {
+                bare if bare.len() == 32 && bare.is_ascii() => {
+                    [&bare[..8], &bare[8..12], &bare[12..16], &bare[16..20], &bare[20..]].join("-")
+                }
+                dashed => dashed.to_owned(),
+            },
+            _ => String::new(),
+        };
+        if is_standard(&standard) {
+            *cell = arena.store(Value::Text(&standard));
+        } else {
+            refuse(row, arena.get(cell), Misfit::WrongKind);
         }
     }
 }

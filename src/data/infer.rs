@@ -26,6 +26,10 @@ pub struct Inference {
     pub fell_to_text: bool,
     /// Some of its values are text in the source.
     pub has_text: bool,
+    /// The most digits of a second that a value needs, if not every engine holds that many.
+    pub unusual_digits: Option<(u8, Witness)>,
+    /// A time that is not in UTC.
+    pub off_utc: Option<Witness>,
     pub nulls: u64,
     pub witnesses: Vec<Witness>,
 }
@@ -33,7 +37,8 @@ pub struct Inference {
 impl Inference {
     /// Whether both would copy the column in the same way.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        let key = |i: &Self| (i.data_type, i.conventions, i.doubt.as_ref().map(|doubt| doubt.readings));
+        let demands = |i: &Self| (i.unusual_digits.as_ref().map(|(digits, _)| *digits), i.off_utc.is_some());
+        let key = |i: &Self| (i.data_type, i.conventions, i.doubt.as_ref().map(|doubt| doubt.readings), demands(i));
         key(self) == key(other)
     }
 }
@@ -94,6 +99,8 @@ impl Judge<'_> {
                 drop_zeros: self.code().is_some(),
             },
             code: self.code().cloned(),
+            unusual_digits: profile.times.beyond_usual.clone().map(|witness| (profile.times.unusual_digits, witness)),
+            off_utc: profile.times.off_utc.clone(),
             nulls: profile.nulls,
             has_text: profile.longest > 0,
             witnesses: profile.witnesses(),

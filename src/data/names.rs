@@ -60,6 +60,21 @@ pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     candidates.find(|candidate| !is_taken(candidate)).expect("the candidates never end")
 }
 
+/// At most `longest` bytes. A name that is cut ends in a checksum of the whole, so it stays distinct and is the same
+/// on every run.
+pub fn shortened(name: &str, longest: usize) -> String {
+    if name.len() <= longest {
+        return name.to_owned();
+    }
+    format!("{}_{:06x}", &name[..name.floor_char_boundary(longest - 7)], checksum(name) >> 8)
+}
+
+pub fn checksum(name: &str) -> u32 {
+    let mut sum = flate2::Crc::new();
+    sum.update(name.as_bytes());
+    sum.sum()
+}
+
 pub fn positional(index: usize) -> String {
     format!("column_{}", index + 1)
 }

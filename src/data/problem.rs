@@ -22,6 +22,17 @@ pub enum Kind {
     ClosedPipe,
 }
 
+/// What a user could be asked for, to get past a failure to connect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remedy {
+    /// The password of this login.
+    Password(String),
+    /// Whether to trust a certificate that cannot be verified.
+    Trust,
+    /// Another database, or whether to create this one.
+    Database,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Details {
     pub kind: Kind,
@@ -34,6 +45,7 @@ pub struct Details {
     pub fix: Option<String>,
     /// The database's own error code.
     pub code: Option<String>,
+    pub remedy: Option<Remedy>,
 }
 
 /// An error for people: where, what, and how to mend it.
@@ -43,7 +55,8 @@ pub struct Problem(Box<Details>);
 impl Problem {
     pub fn new(kind: Kind, message: impl Display) -> Self {
         let message = message.to_string();
-        Self(Box::new(Details { kind, message, subject: None, position: None, column: None, fix: None, code: None }))
+        let (subject, position, column, fix, code, remedy) = Default::default();
+        Self(Box::new(Details { kind, message, subject, position, column, fix, code, remedy }))
     }
 
     pub fn usage(message: impl Display) -> Self {
@@ -95,6 +108,16 @@ impl Problem {
 
     pub fn with_code(mut self, code: impl Display) -> Self {
         self.0.code = Some(code.to_string());
+        self
+    }
+
+    pub fn mended_by(mut self, remedy: Remedy) -> Self {
+        self.0.remedy = Some(remedy);
+        self
+    }
+
+    pub fn reworded(mut self, message: impl Display) -> Self {
+        self.0.message = message.to_string();
         self
     }
 

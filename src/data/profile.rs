@@ -2,7 +2,7 @@
 
 use super::number_text::{self, NumberText};
 use super::time_text::{self, DateText, TimeText};
-use super::{Batch, Column, DataType, DateOrder, Decimal, DecimalMark, OwnedValue, Slot, Typing, Value};
+use super::{Batch, Clock, Column, DataType, DateOrder, Decimal, DecimalMark, OwnedValue, Slot, Typing, Value};
 
 /// A value that decided something, and its line.
 #[derive(Clone, Debug, PartialEq)]
@@ -104,6 +104,9 @@ impl Numbers {
     }
 }
 
+/// Every engine holds this many digits of a second.
+const USUAL_DIGITS: u8 = 6;
+
 /// The column read as dates or times.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Times {
@@ -121,6 +124,10 @@ pub(super) struct Times {
     pub undotted: bool,
     pub digits: u8,
     pub finest: Option<Witness>,
+    /// The most digits of a second that a value needs, where that is more than [`USUAL_DIGITS`].
+    pub unusual_digits: u8,
+    pub beyond_usual: Option<Witness>,
+    pub off_utc: Option<Witness>,
 }
 
 impl Times {
@@ -145,6 +152,13 @@ impl Times {
         seen.first(form, true);
         seen.first(&mut self.vague, found.vague);
         seen.first(&mut self.past_midnight, clock.time != jiff::civil::Time::midnight());
+        seen.first(&mut self.off_utc, found.offset.is_some_and(|east| east != 0));
+        if clock.digits > USUAL_DIGITS
+            && let needed = Clock::shortest(clock.time).digits
+            && needed > self.unusual_digits.max(USUAL_DIGITS)
+        {
+            (self.unusual_digits, self.beyond_usual) = (needed, seen.keep());
+        }
         if clock.digits > self.digits {
             (self.digits, self.finest) = (clock.digits, seen.keep());
         }
@@ -263,7 +277,7 @@ impl Profile {
     pub fn witnesses(&self) -> Vec<Witness> {
         let (t, mut all) = (&self.times, vec![&self.first, &self.first_null, &self.first_blank, &self.longest_value]);
         all.extend([&self.not_boolean, &self.not_binary, &t.refuted, &t.date_only, &t.time_only, &t.local, &t.zoned]);
-        all.extend([&t.past_midnight, &t.day_first, &t.month_first, &t.either, &t.finest]);
+        all.extend([&t.past_midnight, &t.day_first, &t.month_first, &t.either, &t.finest, &t.beyond_usual, &t.off_utc]);
         for n in [Some(&self.point), self.comma.as_ref()].into_iter().flatten() {
             all.extend([&n.refuted, &n.marked, &n.grouped, &n.floating, &n.beyond_float, &n.widest, &n.finest]);
         }

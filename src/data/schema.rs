@@ -1,4 +1,4 @@
-use super::DataType;
+use super::{DataType, Limit};
 
 /// How far a column's declared type can be trusted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,7 +19,12 @@ pub struct Column {
     pub typing: Typing,
     /// The type as its own engine spells it, so that a copy within that engine keeps it.
     pub native: Option<String>,
+    /// `native` is of no use in a new table: it is a type of this database alone, or one that the server fills in.
+    pub native_is_local: bool,
+    pub limits: Vec<Limit>,
     pub not_null: bool,
+    /// The table numbers its rows in this column.
+    pub identity: bool,
     /// The table supplies a value when none is given: a default or an identity.
     pub has_default: bool,
     /// The table computes it, and it cannot be written.

@@ -26,6 +26,8 @@ pub enum DataType {
     Binary {
         length: Option<u32>,
     },
+    /// Held as text of 32 hexadecimal digits and four dashes.
+    Uuid,
     Date,
     /// `digits` of a second. With none stated, each value keeps its own.
     Time {
@@ -54,11 +56,13 @@ const NAMES: &[(&[&str], DataType)] = &[
     (&["datetime", "datetime2", "timestamp"], DataType::DateTime { digits: None }),
     (&["datetimeoffset", "timestamptz"], DataType::Zoned { digits: None }),
     (&["binary", "varbinary", "blob"], DataType::Binary { length: None }),
+    (&["uuid", "uniqueidentifier", "guid"], DataType::Uuid),
     (&["any"], DataType::Any),
 ];
 
 impl DataType {
     pub const TEXT: Self = Self::Text { length: None };
+    pub const BINARY: Self = Self::Binary { length: None };
     pub const BIGINT: Self = Self::Integer { bits: 64 };
 
     pub fn names() -> impl Iterator<Item = &'static str> {
@@ -67,6 +71,11 @@ impl DataType {
 
     pub fn is_number(self) -> bool {
         matches!(self, Self::Integer { .. } | Self::Decimal { .. } | Self::Numeric | Self::Float)
+    }
+
+    /// Whether it has a time of day.
+    pub fn is_time(self) -> bool {
+        matches!(self, Self::Time { .. } | Self::DateTime { .. } | Self::Zoned { .. })
     }
 
     pub fn has_date(self) -> bool {

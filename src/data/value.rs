@@ -83,6 +83,11 @@ impl OwnedValue {
 }
 
 impl Value<'_> {
+    /// The double with the same shortest spelling, so that 0.15 does not become 0.15000000596046448.
+    pub fn single(number: f32) -> Value<'static> {
+        Value::Float(fast_float2::parse(zmij::Buffer::new().format(number)).unwrap_or(number.into()))
+    }
+
     pub fn owned(&self) -> OwnedValue {
         self.map(|text| (*text).to_owned(), |bytes| bytes.to_vec())
     }

@@ -27,23 +27,24 @@ pub fn make_room(
     match (session.describe(table)?, if_exists) {
         (Some(_), IfExists::Fail) => Err(already_exists(destination, table)),
         (Some(_), IfExists::Replace) => session.drop_table(table).map(|()| None),
+        (None, _) => session.make_way(table).map(|()| None),
         (existing, _) => Ok(existing),
     }
 }
 
 /// Refuses a copy that would write what it reads. `behind` gives the tables that are read.
 pub fn refuse_same_table(
-    from: &Endpoint,
     to: &Endpoint,
     table: &str,
+    is_one_place: bool,
     behind: impl FnOnce() -> Result<Vec<String>>,
 ) -> Result<()> {
-    if !from.location.is_same(&to.location) {
+    if !is_one_place {
         return Ok(());
     }
     let (what, fix) = match to.provider.dialect() {
         None => ("file", "Write to another file."),
-        Some(_) if behind()?.iter().any(|read| names::same(read, table)) => {
+        Some(dialect) if behind()?.iter().any(|read| names::same(read, &dialect.fit_table_name(table))) => {
             ("table", "Give the destination table another name.")
         }
         Some(_) => return Ok(()),

@@ -4,8 +4,8 @@ use super::file_query::FileQuery;
 use super::guarded;
 use crate::connect::options::FORMAT;
 use crate::connect::{Endpoint, Registry, Role, Source};
-use crate::data::{Cancel, Result};
-use crate::stream::Location;
+use crate::data::{Cancel, Result, names};
+use crate::stream::{Address, Location};
 
 /// Opens sources, and keeps idle ones so that looking at a source and then copying it opens it once.
 pub struct Sources {
@@ -13,7 +13,7 @@ pub struct Sources {
     idle: Mutex<Vec<(Endpoint, Box<dyn Source>)>>,
 }
 
-const MOST_IDLE: usize = 4;
+const MOST_IDLE: usize = 6;
 
 impl Sources {
     pub fn new(registry: Registry) -> Self {
@@ -41,6 +41,7 @@ impl Sources {
         };
         let lend = || {
             let mut source = kept.map_or_else(|| self.open(&key, cancel), Ok)?;
+            source.heed(cancel);
             let result = work(source.as_mut());
             let mut idle = self.idle();
             idle.push((key.clone(), source));
@@ -64,12 +65,28 @@ impl Sources {
         )
     }
 
+    /// Whether both are one file or one database, which a server may have several addresses for.
+    pub fn is_one_place(&self, one: &Endpoint, other: &Endpoint, cancel: &Cancel) -> bool {
+        let may_be = |a: &Address, b: &Address| {
+            a.scheme == b.scheme
+                && (a.database.is_empty() || b.database.is_empty() || names::same(&a.database, &b.database))
+        };
+        let identity = |endpoint| self.with(endpoint, cancel, |source| source.identity()).ok().flatten();
+        one.location.is_same(&other.location)
+            || (one.location.address().zip(other.location.address()).is_some_and(|(a, b)| may_be(a, b))
+                && identity(other).is_some_and(|found| Some(found) == identity(one)))
+    }
+
     /// Closes what is open on a location that is about to change.
     pub fn forget(&self, location: &Location) {
         self.idle().retain(|(known, _)| !known.location.is_same(location));
     }
 
+    /// It never waits for a server to say goodbye.
     pub fn forget_all(&self) {
-        self.idle().clear();
+        let servers: Vec<_> = self.idle().drain(..).filter(|(endpoint, _)| endpoint.is_server()).collect();
+        if !servers.is_empty() {
+            std::thread::spawn(move || drop(servers));
+        }
     }
 }

@@ -9,7 +9,7 @@ use super::unit::{Unit, lock};
 use super::{Event, Guess, Progress, Run, Sources, Status, StepReport, copy, guarded, sql};
 use crate::connect::{Endpoint, Savepoint};
 use crate::data::Result;
-use crate::package::{Bound, Task, Transaction};
+use crate::package::{Bound, Step, Task, Transaction};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(80);
 
@@ -19,6 +19,8 @@ pub struct StepContext<'a> {
     pub sources: &'a Sources,
     pub unit: &'a Unit,
     pub guess: Option<&'a Guess>,
+    /// The steps after this one in the package, if it shares a transaction with any.
+    pub later: &'a [Step],
     /// The connections and tables, in lower case, that this run has created.
     pub created: &'a Mutex<HashSet<(String, String)>>,
     pub progress: &'a dyn Fn(u64, Option<f64>),
@@ -49,8 +51,16 @@ pub fn run_step(
         }
     };
     let Run { bound, sources, .. } = run;
-    let context =
-        StepContext { bound, sources, unit: &unit, guess: run.guesses.get(&step.name), created, progress: &progress };
+    let later = if step.transaction == Transaction::Join { &bound.package.steps[index + 1..] } else { &[] };
+    let context = StepContext {
+        bound,
+        sources,
+        unit: &unit,
+        guess: run.guesses.get(&step.name),
+        later,
+        created,
+        progress: &progress,
+    };
     let mut report = StepReport { name: step.name.clone(), ..StepReport::default() };
     let savepoint = |action| {
         let wanted = !step.rollback_on_failure && step.transaction != Transaction::Own;

@@ -67,7 +67,9 @@ impl Survey {
             Ok(Flow::Continue(()))
         };
         let read = match rows {
-            Depth::Head => source.read(&selection, cancel, &mut take),
+            Depth::Head => {
+                source.read(&Selection { limit: Some(wanted as u64), ..selection.clone() }, cancel, &mut take)
+            }
             Depth::Whole => pump(source, &selection, cancel, vec![&mut |batch| take(batch).map(drop)], &mut |_| Ok(())),
         };
         let (summary, fault) = match read {
@@ -75,7 +77,8 @@ impl Survey {
             Err(problem) if problem.kind == Kind::Cancelled => return Err(problem),
             Err(problem) => (ReadSummary::default(), Some(problem)),
         };
-        Ok(Self { selection, description, head, profile, complete: complete && fault.is_none(), summary, fault })
+        let complete = complete && fault.is_none() && !summary.cut_short;
+        Ok(Self { selection, description, head, profile, complete, summary, fault })
     }
 
     /// A survey of every row, which fails if they cannot all be read.

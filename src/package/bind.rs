@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::{CopyTask, Flaw, Package, SqlTask, Step, Task, parse, variables};
-use crate::connect::{Endpoint, Mode, OptionSpec, Options, Registry, Role};
+use super::{Connection, CopyTask, Flaw, Package, SqlTask, Step, Task, Transaction, parse, variables};
+use crate::connect::options::PASSWORD;
+use crate::connect::{Endpoint, Mode, OptionSpec, Options, Reference, Registry, Role};
 use crate::data::{OwnedValue, Problem, Result, names, show};
 use crate::transform::Feed;
 
@@ -60,6 +61,11 @@ impl Package {
     }
 }
 
+fn holds_password() -> Problem {
+    Problem::usage("a package must not hold a password")
+        .fix("Refer to it: password = \"${env:NAME}\", \"${file:PATH}\" or \"${command:LINE}\".")
+}
+
 struct Binder<'a> {
     original: &'a Package,
     setting: Setting<'a>,
@@ -107,20 +113,36 @@ impl Binder<'_> {
 
     fn connections(&mut self) {
         for connection in &self.original.connections {
-            let (path, url_path) = (["connections", &connection.name], ["connections", &connection.name, "url"]);
-            let options = self.expand_options(&path, &connection.options);
-            let Some(url) = self.expand(&url_path, &connection.url).filter(|_| !connection.url.is_empty()) else {
-                continue;
-            };
-            let written = self.original.steps.iter().any(|step| step.task.writes() == connection.name);
-            let role = if written { Role::Destination } else { Role::Source };
-            let location = Registry::locate(&url, self.setting.base);
-            if let Some(provider) = self.note(&url_path, self.setting.registry.choose(&location, &options, Some(role)))
-            {
-                let options = self.accept(&path, &options, &provider.info().options(None), &["url"]);
-                self.endpoints.insert(connection.name.clone(), Endpoint { provider, location, options });
+            if let Some(endpoint) = self.connection(connection) {
+                self.endpoints.insert(connection.name.clone(), endpoint);
             }
         }
+    }
+
+    fn connection(&mut self, connection: &Connection) -> Option<Endpoint> {
+        let Setting { registry, base, .. } = self.setting;
+        let (path, url_path) = (["connections", &connection.name], ["connections", &connection.name, "url"]);
+        // A reference is followed only when the password is needed.
+        let mut written = connection.options.clone();
+        let reference = written.get(PASSWORD.key).and_then(Reference::parse).and_then(|_| written.remove(PASSWORD.key));
+        if written.get(PASSWORD.key).is_some_and(|password| !password.contains("${")) {
+            self.flag(&["connections", &connection.name, PASSWORD.key], holds_password());
+        }
+        let mut options = self.expand_options(&path, &written);
+        reference.into_iter().for_each(|reference| options.set(PASSWORD.key, reference));
+        let url = self.expand(&url_path, &connection.url).filter(|_| !connection.url.is_empty())?;
+        let (location, stated) = self.note(&url_path, registry.locate(&url, base))?;
+        let is_spelled_out = |password: &str| {
+            Reference::parse(password).is_none() && (connection.url == url || connection.url.contains(password))
+        };
+        if stated.get(PASSWORD.key).is_some_and(is_spelled_out) && !url.starts_with('@') {
+            self.flag(&url_path, holds_password());
+        }
+        let is_written = self.original.steps.iter().any(|step| step.task.writes() == connection.name);
+        let (options, role) = (stated.with(&options), if is_written { Role::Destination } else { Role::Source });
+        let provider = self.note(&url_path, registry.choose(&location, &options, Some(role)))?;
+        let options = self.accept(&path, &options, &provider.info().options(None), &["url"]);
+        Some(registry.endpoint(provider, location, options, base))
     }
 
     /// Nothing if the connection is unknown, which is noted here, or has a flaw of its own.
@@ -143,6 +165,18 @@ impl Binder<'_> {
         match &mut step.task {
             Task::Copy(copy) => self.copy(index, copy),
             Task::Sql(sql) => self.sql(index, sql),
+        }
+        let dialect = self.endpoints.get(step.task.writes()).and_then(|to| to.provider.dialect());
+        if let Task::Sql(SqlTask { sql, table: None, .. }) = &step.task
+            && let Some(lasting) =
+                dialect.filter(|_| step.transaction != Transaction::Own).and_then(|found| found.lasting_statement(sql))
+        {
+            let problem =
+                Problem::usage(format!("this server commits at {lasting}, so the step cannot join a transaction"));
+            self.flag(
+                &["steps", index, "sql"],
+                problem.fix("Take transaction off it. To swap a table's rows, use the mode truncate."),
+            );
         }
         if !step.rollback_on_failure && self.endpoints.get(step.task.writes()).is_some_and(|to| !to.is_database()) {
             self.flag(

@@ -141,6 +141,7 @@ fn column(mut fields: Fields) -> ColumnMap {
         native: fields.text("native"),
         not_null: fields.boolean("nullable") == Some(false),
         key: fields.boolean("key").unwrap_or(false),
+        identity: fields.boolean("identity").unwrap_or(false),
         conventions: Conventions {
             decimal_mark: fields.parsed("decimal_mark", Keyword::from_word),
             date_order: fields.parsed("date_order", Keyword::from_word),

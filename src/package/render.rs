@@ -120,6 +120,7 @@ fn column(map: &ColumnMap) -> Value {
         ("native", map.native.as_ref().and_then(some)),
         ("nullable", map.not_null.then_some(false.into())),
         ("key", map.key.then_some(true.into())),
+        ("identity", map.identity.then_some(true.into())),
         ("drop_zeros", map.conventions.drop_zeros.then_some(true.into())),
         ("decimal_mark", map.conventions.decimal_mark.and_then(|mark| some(mark.word()))),
         ("date_order", map.conventions.date_order.and_then(|order| some(order.word()))),

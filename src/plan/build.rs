@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::{Ends, TablePlan};
-use crate::connect::options::{DATE_ORDER, DECIMAL_MARK};
+use crate::catalog;
+use crate::connect::options::{DATE_ORDER, DECIMAL_MARK, PASSWORD};
 use crate::connect::{Endpoint, Mode, Options, Rows};
 use crate::data::{Keyword, Typing, names};
 use crate::package::{
@@ -32,12 +33,12 @@ impl Job<'_> {
         let connection = |name: &str, endpoint: &Endpoint| Connection {
             name: name.to_owned(),
             url: escape(&self.url(&endpoint.location, folder)),
-            options: escaped(&endpoint.options),
+            options: escaped(&endpoint.saved_options()),
         };
         let mut connections =
             vec![connection(SOURCE, &self.ends.source), connection(DESTINATION, &self.ends.destination)];
-        let (mut steps, mut loads, mut taken) = (Vec::new(), Vec::new(), HashSet::new());
-        for plan in self.tables {
+        let (mut steps, mut loads, mut taken) = (Vec::new(), vec![String::new(); self.tables.len()], HashSet::new());
+        for (at, plan) in self.load_order().into_iter().map(|at| (at, self.tables[at])) {
             let mut copy = self.copy_task(plan);
             if !self.ends.source.capabilities().many_tables {
                 connections[0].options = connections[0].options.with(&std::mem::take(&mut copy.from.options));
@@ -74,7 +75,7 @@ impl Job<'_> {
                 );
                 copy.to.mode = if plan.choice.mode.keeps_table() { plan.choice.mode } else { Mode::Append };
             }
-            loads.push(add(known.map(|steps| &steps.load), "load", Task::Copy(copy)));
+            loads[at] = add(known.map(|steps| &steps.load), "load", Task::Copy(copy));
             let wants_index =
                 create.is_some() && !plan.table.indexes.is_empty() && known.is_none_or(|steps| steps.index.is_some());
             if let Some(dialect) = self.ends.destination.provider.dialect().filter(|_| wants_index) {
@@ -92,6 +93,15 @@ impl Job<'_> {
             }
         }
         (Package { name: name.to_owned(), connections, steps, ..Package::default() }, loads)
+    }
+
+    /// A server checks foreign keys as the rows arrive, so a table follows those that it refers to there.
+    fn load_order(&self) -> Vec<usize> {
+        let tables = self.tables.iter().map(|plan| {
+            let parents = plan.kept_table().into_iter().flat_map(|table| &table.parents);
+            (plan.choice.into.as_str(), parents.map(String::as_str).collect())
+        });
+        catalog::parents_first(&tables.collect::<Vec<_>>())
     }
 
     /// A file in or below the package's folder moves with it. Any other is named in full.
@@ -145,7 +155,10 @@ impl Job<'_> {
 }
 
 fn escaped(options: &Options) -> Options {
-    options.iter().map(|(key, value)| (key, escape(value))).collect()
+    options
+        .iter()
+        .map(|(key, value)| (key, if key == PASSWORD.key { value.to_owned() } else { escape(value) }))
+        .collect()
 }
 
 /// States a convention once for the file, if every column that reads numbers or dates is known to share it.

@@ -16,6 +16,7 @@ pub struct ColumnEdit {
     pub native: Option<String>,
     pub not_null: Option<bool>,
     pub key: Option<bool>,
+    pub identity: Option<bool>,
     pub conventions: Conventions,
 }
 
@@ -56,6 +57,9 @@ impl TableChoice {
             Rows::Query { .. } if !source.capabilities().many_tables => source.location.stem(),
             rows => rows.name().to_owned(),
         };
+        // Only in a database's table does a dot set off a schema.
+        let has_schemas = destination.provider.dialect().is_some_and(|dialect| dialect.traits().schemas);
+        let wanted = if has_schemas && !source.is_database() { wanted.replace('.', "_") } else { wanted };
         self.into = destination.provider.table_name(&wanted);
         if is_taken(&self.into) {
             self.rename(destination, is_taken);
@@ -82,12 +86,27 @@ impl TableChoice {
     }
 }
 
-/// A type by its portable name, or else by the destination's own, which is then kept.
+/// A type by its portable name, or else by the destination's own, which is then kept. On a server, where the
+/// difference matters, a name such as `varchar` or `real` is the server's and not a portable type's other name.
 pub fn parse_type(text: &str, destination: Option<&Endpoint>) -> Result<(DataType, Option<String>)> {
-    text.parse().map(|portable| (portable, None)).or_else(|problem| {
-        let native = destination.and_then(|destination| destination.provider.dialect()?.portable_type(text));
-        let (_, size) = DataType::split(text);
-        let is_plain = size.chars().all(|c| c.is_ascii_digit() || matches!(c, ',' | ' '));
-        native.filter(|_| is_plain).map(|portable| (portable, Some(text.trim().to_uppercase()))).ok_or(problem)
-    })
+    let (name, size) = DataType::split(text);
+    let is_plain =
+        size.eq_ignore_ascii_case("max") || size.chars().all(|c| c.is_ascii_digit() || matches!(c, ',' | ' '));
+    let native =
+        destination.and_then(|destination| destination.provider.dialect()?.portable_type(text)).filter(|_| is_plain);
+    let is_portable_name = DataType::names().any(|own| own.eq_ignore_ascii_case(name));
+    // Without a size, several of a server's types hold one character or no decimals.
+    let lacks_size = |portable: DataType| {
+        size.is_empty()
+            && text.parse::<DataType>().is_ok()
+            && matches!(portable, DataType::Text { .. } | DataType::Binary { .. } | DataType::Numeric)
+    };
+    if let Some(portable) =
+        native.filter(|found| destination.is_some_and(Endpoint::is_server) && !is_portable_name && !lacks_size(*found))
+    {
+        return Ok((portable, Some(text.trim().to_lowercase())));
+    }
+    text.parse()
+        .map(|portable| (portable, None))
+        .or_else(|problem| native.map(|portable| (portable, Some(text.trim().to_uppercase()))).ok_or(problem))
 }

@@ -14,7 +14,7 @@ impl Job<'_> {
         let (source, destination) = (&self.ends.source, &self.ends.destination);
         let path = |endpoint: &Endpoint| quote(&endpoint.location.typed_from(self.here));
         let mut start = vec!["rowferry copy".to_owned(), path(source), path(destination)];
-        start.extend(destination.options.iter().map(|(key, value)| flag("to", &format!("{key}={value}"))));
+        start.extend(destination.saved_options().iter().map(|(key, value)| flag("to", &format!("{key}={value}"))));
         let parts: Vec<(Option<String>, Vec<String>)> =
             self.tables.iter().map(|plan| (self.selector(plan), self.settings(plan))).collect();
         let is_plain = |plan: &&TablePlan| plan.choice.edits.is_empty() && matches!(plan.choice.rows, Rows::Table(_));
@@ -56,7 +56,7 @@ impl Job<'_> {
         words.extend(
             self.ends
                 .source
-                .options
+                .saved_options()
                 .with(&choice.options)
                 .iter()
                 .map(|(key, value)| flag("from", &format!("{key}={value}"))),
@@ -81,6 +81,7 @@ impl Job<'_> {
                 edit.data_type
                     .map(|portable| pair("type", &edit.native.clone().unwrap_or_else(|| portable.to_string()))),
             );
+            words.extend(edit.identity.map(|on| if on { flag("identity", to) } else { "--no-identity".to_owned() }));
             words.extend(edit.not_null.map(|not_null| flag(if not_null { "not-null" } else { "nullable" }, to)));
         }
         if keys_edited && !plan.maps().any(|map| map.key) && !plan.source().primary_key.is_empty() {
@@ -102,7 +103,7 @@ fn flag(name: &str, value: &str) -> String {
 }
 
 fn quote(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "=_-./,:".contains(c));
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "=_-./,:@%".contains(c));
     let word = if word == "delimiter=\t" { "delimiter=tab".to_owned() } else { word.replace('\0', "") };
     if is_plain { word } else { shlex::try_quote(&word).map(Into::into).unwrap_or_default() }
 }

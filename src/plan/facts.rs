@@ -1,9 +1,10 @@
 //! What is at the destination now.
 
 use super::TableChoice;
-use crate::catalog::Table;
+use crate::catalog::{self, Table, TableEntry};
+use crate::connect::options::CREATE_DATABASE;
 use crate::connect::{Depth, Endpoint, Mode, Role, Rows, Selection, Source};
-use crate::data::{Cancel, Kind, Problem, Result, names};
+use crate::data::{Cancel, Kind, Problem, Remedy, Result, names};
 use crate::engine::{Sources, refuse_same_table};
 use crate::stream::Output;
 
@@ -37,8 +38,8 @@ impl Inspection {
         }
     }
 
-    /// The names of a destination's tables. Also finds out whether it can be written at all.
-    pub fn tables(destination: &Endpoint, sources: &Sources, cancel: &Cancel) -> Result<Vec<String>> {
+    /// A destination's tables. Also finds out whether it can be written at all.
+    pub fn tables(destination: &Endpoint, sources: &Sources, cancel: &Cancel) -> Result<Vec<TableEntry>> {
         let list = || {
             if let Some(path) = destination.location.path() {
                 if !destination.location.is_stream() {
@@ -50,33 +51,48 @@ impl Inspection {
             } else if destination.location.is_stream() {
                 return Ok(Vec::new());
             }
-            Ok(sources
-                .with(destination, cancel, |source| source.tables())?
-                .into_iter()
-                .map(|table| table.name)
-                .collect())
+            match sources.with(destination, cancel, |source| source.tables()) {
+                Err(problem)
+                    if problem.remedy == Some(Remedy::Database) && destination.options.flag(&CREATE_DATABASE) =>
+                {
+                    Ok(Vec::new())
+                }
+                listed => listed,
+            }
         };
         list()
             .map_err(|problem: Problem| problem.about(destination.label(Role::Destination)).as_kind(Kind::Destination))
     }
 
+    /// The one of the destination's tables that the rows would go to.
+    pub fn in_the_way<'a>(&self, tables: &'a [TableEntry]) -> Option<&'a TableEntry> {
+        if self.destination.is_server() {
+            return catalog::lookup(tables, &self.into);
+        }
+        tables.iter().find(|table| !self.destination.capabilities().many_tables || names::same(&table.name, &self.into))
+    }
+
     /// `tables` are the destination's.
-    pub fn run(&self, tables: &[String], sources: &Sources, cancel: &Cancel) -> Result<Option<Existing>> {
-        let Self { source, destination, into, .. } = self;
-        refuse_same_table(source, destination, into, || {
+    pub fn run(&self, tables: &[TableEntry], sources: &Sources, cancel: &Cancel) -> Result<Option<Existing>> {
+        let (Self { source, destination, into, .. }, found) = (self, self.in_the_way(tables));
+        let is_one_place =
+            (found.is_some() || !destination.is_server()) && sources.is_one_place(source, destination, cancel);
+        refuse_same_table(destination, into, is_one_place, || {
             sources.with(source, cancel, |source| source.tables_behind(&self.rows))
         })?;
-        let many = destination.capabilities().many_tables;
-        let Some(name) = tables.iter().find(|name| !many || names::same(name, into)) else {
-            return Ok(None);
-        };
+        let Some(TableEntry { name, .. }) = found else { return Ok(None) };
         let selection =
             Selection::new(Rows::Table(name.clone()), destination.options.among(destination.info().read_options));
         let look = |source: &mut dyn Source| {
             // What cannot be read as a table is still there, to be refused or replaced.
-            let table = source.describe(&selection, Depth::Head, cancel).map(|found| found.table).unwrap_or_default();
+            let table = match source.describe(&selection, Depth::Head, cancel) {
+                Err(problem) if destination.is_server() => return Err(problem),
+                described => destination.as_written(described.map(|found| found.table).unwrap_or_default()),
+            };
+            // On a server, letter case is part of a name.
+            let name = if destination.is_server() { name } else { into }.clone();
             let rows = if self.count { source.count(&selection, cancel).ok() } else { None };
-            cancel.check().map(|()| Some(Existing { table: Table { name: into.clone(), ..table }, rows }))
+            cancel.check().map(|()| Some(Existing { table: Table { name, ..table }, rows }))
         };
         sources.with(destination, cancel, look).map_err(|problem| problem.as_kind(Kind::Destination))
     }

@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{ColumnPlan, Ends, Request, TableChoice, TablePlan};
 use crate::connect::options::{DATE_ORDER, DECIMAL_MARK};
-use crate::connect::{Endpoint, Options, Rows};
+use crate::connect::{Endpoint, Rows};
 use crate::data::{
     Batch, Cancel, Column, Conventions, DataType, DateOrder, DecimalMark, Inference, Problem, Result, Value, show,
 };
@@ -89,7 +89,7 @@ impl Glance {
             sources.with(source, cancel, |open| Survey::first_rows(count, open, &choice.selection(source), cancel))?;
         request.edit(&mut [(&mut choice, &survey.description.table)], None)?;
         let provider = sources.registry.scratch_provider().unwrap_or(source.provider);
-        let destination = Endpoint { provider, location: Location::Standard, options: Options::default() };
+        let destination = Endpoint::new(provider, Location::Standard);
         let plan = TablePlan::new(&Ends { source: source.clone(), destination }, &choice, Arc::new(survey), None);
         let mut glance = Self::of_plan(&plan, |column| plan.value_type(column).to_string())?;
         glance.notes = [plan.notes(), plan.survey.summary.all_notes()].concat();

@@ -2,7 +2,7 @@
 
 use super::{ColumnEdit, Ends, StepNames, TableChoice};
 use crate::catalog::{self, Table};
-use crate::connect::{Depth, Mode, Rows, Source};
+use crate::connect::{Depth, Endpoint, Mode, Rows, Source};
 use crate::data::{Cancel, Problem, Result, names};
 use crate::engine::Sources;
 use crate::package::{Bound, CopyTask, IfExists, PackageFile, SqlTask, Step, TableRole, Task};
@@ -35,6 +35,10 @@ impl Reopened {
         })?;
         let connections = [first.from.connection.clone(), first.to.connection.clone()];
         let [source, destination] = connections.clone().map(|name| bound.endpoints[&name].clone());
+        [&source, &destination]
+            .into_iter()
+            .filter_map(Endpoint::password_reference)
+            .for_each(|found| source.secrets.withhold(found));
         let ends = Ends { source, destination };
         let mut choices: Vec<TableChoice> = Vec::new();
         for (step, copy) in
@@ -128,6 +132,7 @@ fn edits(copy: &CopyTask, source: &Table) -> Vec<ColumnEdit> {
         native: map.native.clone(),
         not_null: Some(map.not_null),
         key: (map.key || !source.primary_key.is_empty()).then_some(map.key),
+        identity: Some(map.identity),
         conventions: map.conventions,
     };
     let mut edits: Vec<ColumnEdit> = copy.columns.iter().map(edit).collect();

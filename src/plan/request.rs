@@ -20,6 +20,8 @@ pub struct Request {
     pub yes: bool,
     pub keys: Vec<String>,
     pub no_key: bool,
+    pub identities: Vec<String>,
+    pub no_identity: bool,
     /// Destination column and source column.
     pub maps: Pairs,
     pub skips: Vec<String>,
@@ -88,7 +90,9 @@ impl Request {
         }
         for choice in choices {
             match self.into.as_ref().or(proposed.get(choice.rows.name()).filter(|_| self.query.is_none())) {
-                Some(into) => choice.into.clone_from(into),
+                Some(into) => {
+                    choice.into = destination.provider.dialect().map_or(into.clone(), |dialect| dialect.respell(into))
+                }
                 None => choice.propose_name(source, destination, |_| false),
             }
             (choice.mode, choice.create_sql) = (self.mode, self.create_sql.clone());
@@ -117,6 +121,10 @@ impl Request {
                     None => choice.edits.push(edit),
                 }
             }
+            for column in source.columns.iter().filter(|column| column.identity && self.no_identity) {
+                let at = choice.edit_of(&column.name);
+                choice.edits[at].identity = Some(false);
+            }
             for name in source.primary_key.iter().filter(|_| self.no_key) {
                 let at = choice.edit_of(name);
                 choice.edits[at].key = Some(false);
@@ -138,6 +146,7 @@ impl Request {
             each(column, &|edit| edit.transforms.push(transform.clone()))?;
         }
         self.keys.iter().try_for_each(|column| each(column, &|edit| edit.key = Some(true)))?;
+        self.identities.iter().try_for_each(|column| each(column, &|edit| edit.identity = Some(true)))?;
         self.not_null.iter().try_for_each(|column| each(column, &|edit| edit.not_null = Some(true)))?;
         self.nullable.iter().try_for_each(|column| each(column, &|edit| edit.not_null = Some(false)))?;
         let skipped_key =

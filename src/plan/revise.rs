@@ -40,7 +40,11 @@ impl Reopened {
         let ends = [(&self.ends.source, &job.ends.source), (&self.ends.destination, &job.ends.destination)];
         for ((name, new), (before, now)) in self.connections.iter().zip(&built.connections).zip(ends) {
             let is_shared = self.connections[0] == self.connections[1] && new.name == DESTINATION;
-            for old in package.connections.iter_mut().filter(|old| old.name == *name && !is_shared) {
+            for old in package
+                .connections
+                .iter_mut()
+                .filter(|old| old.name == *name && !is_shared && !(now.is_server() && before == now))
+            {
                 let mut url = if before.location == now.location { &old.url } else { &new.url };
                 // A path that is a variable stays one, with a new value.
                 let is_url =

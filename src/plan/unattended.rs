@@ -54,7 +54,8 @@ impl Unattended<'_> {
 
         let mut tables = Vec::new();
         for (choice, survey) in choices.iter().zip(surveys) {
-            let existing = Inspection::of(&ends.source, &ends.destination, choice).run(&there, sources, cancel)?;
+            let existing = Inspection { count: false, ..Inspection::of(&ends.source, &ends.destination, choice) }
+                .run(&there, sources, cancel)?;
             let mut plan = TablePlan::new(ends, choice, survey, existing);
             plan.blockers.first().cloned().map_or(Ok(()), Err)?;
             if !may_guess && !plan.survey.complete && !plan.guess().columns.is_empty() {

@@ -28,6 +28,10 @@ pub fn ask_form(question: &str, proceed: &str, form: FormId, wizard: &Wizard) ->
 }
 
 fn ask_field(field: &Field) -> Result<String, InquireError> {
+    if field.is_secret {
+        say(&field.help);
+        return super::ask_secret(&format!("{}:", field.label));
+    }
     if !field.choices.is_empty() {
         let labels = field
             .choices
@@ -48,6 +52,11 @@ fn ask_field(field: &Field) -> Result<String, InquireError> {
 
 pub fn ask_dialog(dialog: &Dialog, wizard: &Wizard) -> Asked {
     match dialog {
+        Dialog::Form(form @ (FormId::Password | FormId::NewDatabase)) => {
+            let field = &wizard.form(*form)[0];
+            say(&wizard.form_title(*form));
+            Ok(vec![Message::set(*form, &field.key, ask_field(field)?), Message::Next])
+        }
         Dialog::Form(form) => {
             let column = wizard.plan().and_then(|plan| plan.columns.get(wizard.column));
             match (form, column) {
@@ -58,12 +67,16 @@ pub fn ask_dialog(dialog: &Dialog, wizard: &Wizard) -> Asked {
             let proceed = match form {
                 FormId::Save => "Save",
                 FormId::QueryFile => "Load",
+                FormId::End(place) if wizard.address(*place).is_some() => "Connect",
                 _ => "Done",
             };
             ask_form(&wizard.form_title(*form), proceed, *form, wizard)
         }
         Dialog::Question(question) => {
-            let answers = question.answers.iter().map(|(name, meaning)| format!("{name}: {meaning}"));
+            let answers = question
+                .answers
+                .iter()
+                .map(|(name, meaning)| if meaning.is_empty() { name.clone() } else { format!("{name}: {meaning}") });
             Ok(vec![Message::Pick(choose(&question.text, answers, 0)?)])
         }
         Dialog::Confirm(losses) => {

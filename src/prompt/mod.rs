@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
-use inquire::{InquireError, Select};
+use inquire::{InquireError, Password, Select};
 
 use crate::data::show;
 use crate::engine::Sources;
@@ -55,6 +55,11 @@ pub fn run(wizard: &mut Wizard, effects: Vec<Effect>, sources: Arc<Sources>) -> 
         messages.into_iter().for_each(|message| worker.perform(wizard.update(message)));
     }
     Ok(())
+}
+
+/// Nothing of what is typed is shown.
+pub fn ask_secret(question: &str) -> Result<String, InquireError> {
+    Password::new(&show::printable(question)).without_confirmation().prompt()
 }
 
 fn say(text: &str) {

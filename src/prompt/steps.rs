@@ -6,9 +6,10 @@ use inquire::{CustomUserError, MultiSelect, Text};
 
 use super::forms::{ask_dialog, ask_form, within_step};
 use super::{Asked, choose, menu, say, say_lines};
-use crate::connect::Registry;
+use crate::connect::locator;
 use crate::data::show;
 use crate::engine::{Event, Status};
+use crate::stream::Location;
 use crate::wizard::{ColumnRow, Finish, FormId, Message, Place, Step, Wizard};
 
 const ROWS_SHOWN: usize = 5;
@@ -19,7 +20,11 @@ pub fn needs_every_row(wizard: &Wizard) -> bool {
 }
 
 pub fn ask(wizard: &Wizard) -> Asked {
-    wizard.refusal.iter().for_each(|problem| say(&format!("✗ {problem}")));
+    wizard
+        .refusal
+        .iter()
+        .filter(|problem| problem.remedy.is_none() || wizard.dialog.is_none())
+        .for_each(|problem| say(&format!("✗ {problem}")));
     if let Some(dialog) = &wizard.dialog {
         return ask_dialog(dialog, wizard);
     }
@@ -102,23 +107,38 @@ fn ask_location(place: Place, wizard: &Wizard) -> Asked {
         .iter()
         .filter(|entry| entry.size.is_some())
         .map(|entry| format!("{}{}", browser.split().0, entry.name))
+        .chain(
+            wizard
+                .providers_for(place)
+                .iter()
+                .filter_map(|provider| Some(format!("{}://", provider.info().schemes.first()?))),
+        )
         .collect();
     let suggest = move |typed: &str| {
         Ok::<_, CustomUserError>(
             known.iter().filter(|name| name.contains(typed)).map(|name| show::printable(name).into_owned()).collect(),
         )
     };
-    let (proposed, typed) = (wizard.proposed_destination(), show::printable(&browser.locator));
+    let (proposed, typed) = (
+        wizard.proposed_destination(),
+        show::printable(if locator::masked(&browser.locator) == browser.locator { &browser.locator } else { "" }),
+    );
     let prompt = Text::new(wizard.step.question())
         .with_initial_value(&typed)
         .with_autocomplete(suggest)
-        .with_help_message("type or paste a path; ↑↓ picks a file");
+        .with_formatter(&locator::masked)
+        .with_help_message("a path or a URL; ↑↓ picks a file or a server; a password is asked for later");
     let locator = if place == Place::Destination && typed.is_empty() { prompt.with_default(&proposed) } else { prompt }
         .prompt()?;
     let mut messages = vec![Message::set(form, "location", &locator)];
-    let named = Registry::locate(&locator, &wizard.here);
-    if place != Place::Package && named.path().is_some() && wizard.registry.by_extension(&named).is_none() {
-        let providers = wizard.providers_for(place);
+    let is_nameless =
+        |(named, _): (Location, _)| named.path().is_some() && wizard.registry.by_extension(&named).is_none();
+    if place != Place::Package
+        && !locator.starts_with('@')
+        && wizard.registry.locate(&locator, &wizard.here).is_ok_and(is_nameless)
+    {
+        let mut providers = wizard.providers_for(place);
+        providers.retain(|provider| provider.info().schemes.is_empty());
         let labels = std::iter::once("Detect it")
             .chain(providers.iter().map(|provider| provider.info().title))
             .map(str::to_owned);
@@ -134,19 +154,21 @@ fn ask_location(place: Place, wizard: &Wizard) -> Asked {
 fn ask_tables(wizard: &Wizard) -> Asked {
     let label = |at: usize| {
         let table = &wizard.tables[at];
-        let rows = table.rows().map(|rows| format!(", {}", show::counted(rows, "row"))).unwrap_or_default();
+        let rows = table.size().map(|rows| format!(", {rows}")).unwrap_or_default();
         show::clip(&format!("{} ({}{rows}) → {}", table.name(), table.kind, table.choice.into), 72)
     };
     let all: Vec<usize> = (0..wizard.listed().len()).collect();
     let chosen: Vec<usize> = wizard.chosen().collect();
-    let proposal = format!("Copy {}", show::list(chosen.iter().map(|at| wizard.tables[*at].name()), "and"));
+    let names = show::list(chosen.iter().map(|at| wizard.tables[*at].name()), "and");
+    let proposal = if chosen.is_empty() { "Copy every table".to_owned() } else { format!("Copy {names}") };
     let choices =
         [proposal.as_str(), "Choose tables", "Peek at one", "Rename one", "Write a query instead"].map(str::to_owned);
     let pick = |question| choose(question, all.iter().map(|at| label(*at)), 0);
     if wizard.current != chosen.first().copied().unwrap_or(0) || wizard.refusal.is_some() || all.len() > 1 {
         show_rows(wizard);
     }
-    match choose(wizard.step.question(), choices, 0)? {
+    match choose(wizard.step.question(), choices, usize::from(chosen.is_empty()))? {
+        0 if chosen.is_empty() => Ok(vec![Message::Select(all, true), Message::Next]),
         0 => Ok(vec![Message::Next]),
         1 => within_step(
             MultiSelect::new("Which?", all.iter().map(|at| label(*at)).collect())

@@ -1,13 +1,21 @@
 //! The providers, one folder each. This is the only list of them.
 
 mod excel;
+mod mssql;
+mod mysql;
+mod postgres;
 mod sqlite;
 mod text;
 
 use crate::connect::{Provider, Registry};
+use crate::server::ServerProvider;
+
+static SERVERS: [ServerProvider; 3] =
+    [ServerProvider(&mssql::SqlServer), ServerProvider(&postgres::Postgres), ServerProvider(&mysql::MySql)];
 
 pub fn all() -> Vec<&'static dyn Provider> {
-    vec![&text::Text, &excel::Excel, &sqlite::Sqlite]
+    let files: [&dyn Provider; 3] = [&text::Text, &excel::Excel, &sqlite::Sqlite];
+    files.into_iter().chain(SERVERS.iter().map(|server| server as _)).collect()
 }
 
 pub fn registry() -> Registry {

@@ -62,7 +62,7 @@ impl Select {
     pub fn to_sql(&self, dialect: &dyn Dialect, is_number: &dyn Fn(&str) -> bool) -> String {
         let columns = dialect.quote_all(&mut self.columns.iter().map(String::as_str));
         let columns = if columns.is_empty() { "*" } else { &columns };
-        let mut sql = format!("SELECT {columns}\nFROM {}", dialect.quote(&self.table));
+        let mut sql = format!("SELECT {columns}\nFROM {}", dialect.quote_table(&self.table));
         for (index, condition) in self.conditions.iter().enumerate() {
             let joint = if self.any { "   OR" } else { "  AND" };
             let test = condition.to_sql(dialect, is_number(&condition.column));
@@ -80,7 +80,7 @@ impl Condition {
     fn to_sql(&self, dialect: &dyn Dialect, is_number: bool) -> String {
         let column = dialect.quote(&self.column);
         let like = |before: &str| {
-            let escaped = self.value.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+            let escaped = self.value.replace('!', "!!").replace('%', "!%").replace('_', "!_").replace('[', "![");
             let clause = if escaped == self.value { "" } else { " ESCAPE '!'" };
             format!("{column} LIKE {}{clause}", dialect.text_literal(&format!("{before}{escaped}%")))
         };

@@ -5,13 +5,15 @@ pub fn create_table(dialect: &dyn Dialect, table: &Table) -> String {
     let mut lines = Vec::new();
     for column in &table.columns {
         let native = column.native.clone().unwrap_or_else(|| dialect.native_type(column.data_type));
-        let typed = format!("{} {native}", dialect.quote(&column.name));
+        let identity = dialect.traits().identity.filter(|_| column.identity).unwrap_or_default();
+        let typed = format!("{} {native} {identity}", dialect.quote(&column.name));
         lines.push(format!("{}{}", typed.trim_end(), if column.not_null { " NOT NULL" } else { "" }));
     }
     if !table.primary_key.is_empty() {
         lines.push(format!("PRIMARY KEY ({})", dialect.quote_all(&mut table.primary_key.iter().map(String::as_str))));
     }
-    format!("CREATE TABLE {} (\n  {}\n)", dialect.quote(&table.name), lines.join(",\n  "))
+    let (name, options) = (dialect.quote_table(&table.name), dialect.traits().table_options);
+    format!("CREATE TABLE {name} (\n  {}\n){options}", lines.join(",\n  "))
 }
 
 pub fn create_index(dialect: &dyn Dialect, table: &str, index: &Index) -> String {
@@ -19,7 +21,7 @@ pub fn create_index(dialect: &dyn Dialect, table: &str, index: &Index) -> String
         "CREATE {}INDEX {} ON {} ({})",
         if index.unique { "UNIQUE " } else { "" },
         dialect.quote(&index.name),
-        dialect.quote(table),
+        dialect.quote_table(table),
         dialect.quote_all(&mut index.columns.iter().map(String::as_str)),
     )
 }

@@ -53,6 +53,19 @@ impl Charset {
         })
     }
 
+    /// By the number that Windows gives it.
+    pub fn of_code_page(page: u16) -> Option<Self> {
+        let name = match page {
+            932 => "shift_jis",
+            936 => "gbk",
+            949 => "euc-kr",
+            950 => "big5",
+            65001 => "utf-8",
+            _ => &format!("cp{page}"),
+        };
+        Self::named(name).ok()
+    }
+
     pub fn name(self) -> String {
         match self {
             Self::Standard(encoding) => encoding.name().to_lowercase(),

@@ -1,11 +1,13 @@
 //! Opening, decompressing and decoding input, and writing files that appear whole or not at all.
 
+mod address;
 mod charset;
 mod flusher;
 mod input;
 mod output;
 mod text;
 
+pub use address::Address;
 pub use charset::{Charset, Evidence};
 pub use input::{Input, InputReader};
 pub use output::{Output, unwritable};
@@ -20,10 +22,27 @@ pub enum Location {
     File(PathBuf),
     /// Standard input or output.
     Standard,
-    Url(String),
+    Server(Address),
 }
 
 impl Location {
+    /// A path as it is typed, from the folder `base`.
+    pub fn typed_path(text: &str, base: &Path) -> PathBuf {
+        text.strip_prefix("~/")
+            .zip(std::env::home_dir())
+            .map_or_else(|| base.join(text), |(rest, home)| home.join(rest))
+    }
+
+    /// The same, so that it holds from any folder.
+    pub fn absolute(text: &str, base: &Path) -> PathBuf {
+        let path = Self::typed_path(text, base);
+        std::path::absolute(&path).unwrap_or(path)
+    }
+
+    pub fn address(&self) -> Option<&Address> {
+        if let Self::Server(address) = self { Some(address) } else { None }
+    }
+
     pub fn path(&self) -> Option<&Path> {
         if let Self::File(path) = self { Some(path) } else { None }
     }
@@ -43,8 +62,12 @@ impl Location {
         Some(self.inner_name()?.extension()?.to_string_lossy().to_lowercase())
     }
 
-    /// What a table read from this file is called.
+    /// What a table read from this file is called, or a file made from this database.
     pub fn stem(&self) -> String {
+        if let Self::Server(address) = self {
+            let name = if address.database.is_empty() { &address.scheme } else { &address.database };
+            return name.replace(std::path::is_separator, "_");
+        }
         self.inner_name().and_then(Path::file_stem).map_or("stdin".into(), |stem| stem.to_string_lossy().into())
     }
 
@@ -53,7 +76,7 @@ impl Location {
         match self {
             Self::File(path) => path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()),
             Self::Standard => true,
-            Self::Url(_) => false,
+            Self::Server(_) => false,
         }
     }
 
@@ -75,7 +98,7 @@ impl Location {
                     || same_file::is_same_file(a, b)
                         .unwrap_or_else(|_| planned(a).is_some_and(|a| Some(a) == planned(b)))
             }
-            (Self::Url(a), Self::Url(b)) => a == b,
+            (Self::Server(a), Self::Server(b)) => a == b,
             _ => false,
         }
     }
@@ -84,11 +107,14 @@ impl Location {
     pub fn typed_from(&self, here: &Path) -> String {
         let Some(path) = self.path() else { return self.to_string() };
         let text = path.strip_prefix(here).unwrap_or(path).to_string_lossy();
-        if text.starts_with('-') || text.starts_with("~/") { format!("./{text}") } else { text.into_owned() }
+        if text.starts_with(['-', '@']) || text.starts_with("~/") { format!("./{text}") } else { text.into_owned() }
     }
 
-    /// The file's name alone.
+    /// The file's name alone, or the host and the database.
     pub fn short(&self) -> String {
+        if let Self::Server(address) = self {
+            return address.short();
+        }
         self.path().and_then(Path::file_name).map_or_else(|| self.to_string(), |name| name.to_string_lossy().into())
     }
 }
@@ -98,7 +124,7 @@ impl Display for Location {
         match self {
             Self::File(path) => path.display().fmt(f),
             Self::Standard => f.write_str("-"),
-            Self::Url(url) => f.write_str(url),
+            Self::Server(address) => address.fmt(f),
         }
     }
 }

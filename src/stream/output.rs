@@ -34,7 +34,7 @@ impl Output {
                 Ok(Self::Stream(Box::new(File::options().append(true).open(path).map_err(unwritable)?)))
             }
             Location::File(path) => Self::stage(path),
-            Location::Url(_) => Err(Problem::destination("this is not a file")),
+            Location::Server(_) => Err(Problem::destination("this is not a file")),
         }
     }
 

@@ -42,6 +42,8 @@ pub struct ColumnMap {
     pub not_null: bool,
     /// Part of a new table's primary key, and of what an upsert matches on.
     pub key: bool,
+    /// A new table numbers further rows in this column.
+    pub identity: bool,
     pub conventions: Conventions,
 }
 
@@ -56,6 +58,7 @@ impl ColumnMap {
             native: None,
             not_null: false,
             key: false,
+            identity: false,
             conventions,
         }
     }
@@ -68,6 +71,7 @@ pub fn table_for<'a>(name: &str, maps: impl Iterator<Item = &'a ColumnMap> + Clo
         data_type: map.data_type.unwrap_or_default(),
         native: map.native.clone(),
         not_null: map.not_null,
+        identity: map.identity,
         ..Column::default()
     };
     let primary_key = maps.clone().filter(|map| map.key).map(|map| map.to.clone()).collect();

@@ -1,8 +1,10 @@
 use std::collections::HashSet;
 
-use super::{ColumnMap, Feed, Transform};
+use super::{ColumnMap, Feed, Transform, limits};
 use crate::catalog::Table;
-use crate::data::{Batch, Cast, Conventions, DataType, Problem, Rejection, Result, Slot, Value, names};
+use crate::data::{
+    Batch, Cast, Conventions, DataType, DecimalMark, Limit, Problem, Rejection, Result, Slot, Typing, Value, names,
+};
 
 /// Turns batches of source rows into batches of destination rows. Runs and previews use the same one.
 pub struct Mapper {
@@ -16,6 +18,10 @@ struct Compiled {
     transforms: Vec<Transform>,
     conventions: Conventions,
     casts: Vec<Cast>,
+    limits: Vec<Limit>,
+    /// The column holds more digits than a decimal does. Such a number stays text, which the server reads.
+    takes_long_numbers: bool,
+    type_name: String,
     not_null: bool,
 }
 
@@ -32,7 +38,13 @@ impl Mapper {
             if !taken.insert(at) {
                 return Err(Problem::value(format!("two columns go to {}", map.to)).fix("Rename or skip one."));
             }
-            Ok(Compiled::new(map, map.feed.find(source, &in_source)?, destination, at))
+            let feed = map.feed.find(source, &in_source)?;
+            let (from, to) = (feed.map(|at| &source.columns[at]), &destination.columns[at]);
+            // Only values of its own type may reach a server's column as they are.
+            let is_foreign = !map.transforms.is_empty() || from.is_none_or(|from| from.native != to.native);
+            let must_cast = map.data_type == Some(DataType::Any) && to.typing == Typing::Declared && is_foreign;
+            let map = if must_cast { &ColumnMap { data_type: None, ..map.clone() } } else { map };
+            Ok(Compiled::new(map, feed, destination, at))
         };
         Ok(Self { columns: maps.iter().map(compile).collect::<Result<_>>()? })
     }
@@ -74,7 +86,14 @@ impl Mapper {
                 transform.apply(cells, arena, column.conventions, &mut refuse);
             }
             for cast in &column.casts {
-                cast.apply(cells, arena, &mut |row, value, misfit| refuse(row, cast.explain(value, misfit)));
+                cast.apply(cells, arena, &mut |row, value, misfit| {
+                    if !(column.takes_long_numbers && limits::long_number(value).is_some()) {
+                        refuse(row, cast.explain(value, misfit));
+                    }
+                });
+            }
+            for limit in &column.limits {
+                limits::check(limit, &column.type_name, cells, arena, &mut refuse);
             }
             for row in (0..cells.len()).filter(|row| column.not_null && cells[*row] == Slot::Null) {
                 let problem = Problem::value("there is no value, and the column does not allow NULL");
@@ -100,7 +119,9 @@ impl Compiled {
         let (wanted, declared) = (map.data_type.unwrap_or(column.data_type), column.data_type);
         // The table may be stricter than the mapping, as when its SQL was edited.
         let also_declared = wanted != DataType::Any && wanted != declared && wanted.without_size() != declared;
-        let types = [Some(wanted), also_declared.then_some(declared)].into_iter().flatten();
+        // A type with a size refuses all that the same type without one would.
+        let is_implied = also_declared && declared.without_size() == wanted;
+        let types = [(!is_implied).then_some(wanted), also_declared.then_some(declared)].into_iter().flatten();
         let numbers_itself = column.has_default && destination.primary_key == [column.name.clone()];
         Self {
             name: column.name.clone(),
@@ -109,6 +130,11 @@ impl Compiled {
             transforms: map.transforms.clone(),
             conventions: map.conventions,
             casts: types.map(|to| Cast { to, conventions: map.conventions }).collect(),
+            limits: column.limits.clone(),
+            takes_long_numbers: [wanted, declared] == [DataType::Numeric; 2]
+                && map.conventions.decimal_mark != Some(DecimalMark::Comma)
+                && column.limits.iter().any(|limit| matches!(limit, Limit::Digits { .. })),
+            type_name: column.native.clone().unwrap_or_else(|| declared.to_string()),
             not_null: map.not_null || (column.not_null && !numbers_itself),
         }
     }

@@ -1,5 +1,7 @@
 //! Column mappings and stock transforms.
 
+mod adjust;
+mod limits;
 mod map;
 mod mapper;
 mod propose;

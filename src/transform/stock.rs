@@ -5,6 +5,7 @@ use jiff::civil::Time;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
 
+use super::adjust;
 use crate::data::{Arena, Cast, Clock, Conventions, DataType, Misfit, Problem, Result, Slot, Span, Value, names, show};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,16 +22,31 @@ pub enum Transform {
     ParseDate(String),
     /// Writes a date as text by a strftime pattern.
     FormatDate(String),
+    /// To this many decimals, or digits of a second.
+    Round(u8),
+    AssumeZone(String),
+    LocalTime(String),
 }
 
-const FORMS: [&str; 6] =
-    ["trim", "upper", "lower", "substring(START,LENGTH)", "parse_date(%d-%m-%y)", "format_date(%d.%m.%Y)"];
+const FORMS: [&str; 9] = [
+    "trim",
+    "upper",
+    "lower",
+    "substring(START,LENGTH)",
+    "parse_date(%d-%m-%y)",
+    "format_date(%d.%m.%Y)",
+    "round(2)",
+    "assume_zone(UTC)",
+    "local_time(UTC)",
+];
 
 impl Transform {
     /// The type of its results, unless that is the type of its input.
     pub fn yields(&self) -> Option<DataType> {
         match self {
-            Self::Trim => None,
+            Self::Trim | Self::Round(_) => None,
+            Self::AssumeZone(_) => Some(DataType::Zoned { digits: None }),
+            Self::LocalTime(_) => Some(DataType::DateTime { digits: None }),
             Self::ParseDate(pattern) => {
                 let sample = sample_moment().to_string(pattern).unwrap_or_default();
                 let read = BrokenDownTime::parse(pattern, sample).unwrap_or_default();
@@ -53,8 +69,25 @@ impl Transform {
         conventions: Conventions,
         refuse: &mut dyn FnMut(usize, Problem),
     ) {
-        if let Self::FormatDate(pattern) = self {
-            return format_dates(pattern, cells, arena, conventions, refuse);
+        let reader = Cast { to: DataType::DateTime { digits: None }, conventions };
+        let mut each = |change: &dyn Fn(Value) -> Result<Slot>| {
+            for (row, cell) in cells.iter_mut().enumerate() {
+                let value = arena.get(cell);
+                match if value.is_blank() { Ok(Slot::Null) } else { change(value) } {
+                    Ok(changed) => *cell = changed,
+                    Err(problem) => refuse(row, problem),
+                }
+            }
+        };
+        match self {
+            Self::FormatDate(pattern) => return format_dates(pattern, cells, arena, reader, refuse),
+            Self::Round(digits) => return each(&|value| adjust::round(*digits, value, reader)),
+            Self::AssumeZone(name) | Self::LocalTime(name) => {
+                let change = if let Self::AssumeZone(_) = self { adjust::assume_zone } else { adjust::local_time };
+                let zone = adjust::zone(name);
+                return each(&|value| change(zone.as_ref().map_err(Clone::clone)?, value, reader));
+            }
+            _ => {}
         }
         Cast { to: DataType::TEXT, conventions }.apply(cells, arena, &mut |_, _, _| {});
         let mut scratch = String::new();
@@ -100,8 +133,7 @@ fn change_case(text: &str, upper: bool, out: &mut String) {
 
 fn parse_date(pattern: &str, text: &str) -> Option<Slot> {
     let read = BrokenDownTime::parse(pattern, text.trim()).ok()?;
-    let clock = |time: Time| (0..=9).find_map(|digits| Clock { time, digits: 9 }.with_digits(digits));
-    let clock = if read.hour().is_some() { clock(read.to_time().ok()?) } else { None };
+    let clock = if read.hour().is_some() { Some(Clock::shortest(read.to_time().ok()?)) } else { None };
     let has_date = read.year().is_some() || read.day().is_some();
     let date = if has_date { Some(read.to_date().ok().filter(|date| date.year() > 0)?) } else { None };
     match (date, clock, read.offset()) {
@@ -116,10 +148,9 @@ fn format_dates(
     pattern: &str,
     cells: &mut [Slot],
     arena: &mut Arena,
-    conventions: Conventions,
+    reader: Cast,
     refuse: &mut dyn FnMut(usize, Problem),
 ) {
-    let reader = Cast { to: DataType::DateTime { digits: None }, conventions };
     let mut scratch = String::new();
     for (row, cell) in cells.iter_mut().enumerate() {
         let original = arena.get(cell);
@@ -171,6 +202,9 @@ impl Display for Transform {
             Self::Substring { start, length: None } => write!(f, "substring({start})"),
             Self::ParseDate(pattern) => write!(f, "parse_date({pattern})"),
             Self::FormatDate(pattern) => write!(f, "format_date({pattern})"),
+            Self::Round(digits) => write!(f, "round({digits})"),
+            Self::AssumeZone(zone) => write!(f, "assume_zone({zone})"),
+            Self::LocalTime(zone) => write!(f, "local_time({zone})"),
         }
     }
 }
@@ -190,6 +224,13 @@ impl FromStr for Transform {
             ("lower", "") => Ok(Self::Lower),
             ("parse_date", argument) => pattern(argument).map(Self::ParseDate),
             ("format_date", argument) => pattern(argument).map(Self::FormatDate),
+            ("assume_zone", zone) => adjust::zone(zone).map(|_| Self::AssumeZone(zone.to_owned())),
+            ("local_time", zone) => adjust::zone(zone).map(|_| Self::LocalTime(zone.to_owned())),
+            ("round", digits) => {
+                digits.trim().parse().map(Self::Round).map_err(|_| {
+                    Problem::usage("round takes the number of decimals to keep").fix("For example round(2).")
+                })
+            }
             ("substring", arguments) => {
                 match arguments.split(',').map(|number| number.trim().parse().ok()).collect::<Vec<_>>()[..] {
                     [Some(start)] if start > 0 => Ok(Self::Substring { start, length: None }),

@@ -8,7 +8,7 @@ use super::help::Help;
 use super::keys::{self, Action, Binding, Input};
 use super::screens::{self, Screen};
 use super::{chrome, theme, widgets};
-use crate::wizard::{Dialog, Effect, Message, Step, Wizard};
+use crate::wizard::{Dialog, Effect, FormId, Message, Step, Wizard};
 
 /// What only the screen needs to remember: cursors, scrolling and text being typed.
 pub struct App {
@@ -70,7 +70,7 @@ impl App {
     fn release(&mut self, wizard: &Wizard) -> Option<Vec<Message>> {
         if wizard.refusal.is_some()
             || wizard.step == Step::Run
-            || matches!(wizard.dialog, Some(Dialog::Question(_) | Dialog::Confirm(_)))
+            || matches!(wizard.dialog, Some(Dialog::Question(_) | Dialog::Confirm(_) | Dialog::Form(FormId::Password)))
         {
             self.held.clear();
         }

@@ -65,6 +65,8 @@ impl Screen for DialogView {
                     keys::BACK,
                 ]
             }
+            Some(Dialog::Form(FormId::Password)) => vec![keys::NEXT.labelled("log in"), keys::BACK, keys::HELP_BY_F1],
+            Some(Dialog::Form(FormId::NewDatabase)) => vec![keys::NEXT, keys::BACK],
             Some(Dialog::Form(_)) => {
                 vec![keys::MOVE, keys::CHANGE, keys::NEXT.labelled("done"), keys::BACK.labelled("close")]
             }
@@ -83,6 +85,11 @@ impl Screen for DialogView {
 
     fn act(&mut self, action: Action, _: &Wizard) -> Vec<Message> {
         match (action, &self.shown) {
+            // If it is refused, the same form opens again.
+            (Action::Next, Some(Dialog::Form(FormId::Password))) => {
+                self.form.stop_typing();
+                Vec::new()
+            }
             (Action::Next, Some(Dialog::Question(_))) => vec![Message::Pick(self.answer.at)],
             (Action::Next, Some(Dialog::Confirm(_))) => vec![Message::Confirm(self.consent.text().to_owned())],
             _ => Vec::new(),
@@ -104,7 +111,7 @@ impl Screen for DialogView {
             Some(Dialog::Question(question)) => {
                 let text = widgets::wrapped(&question.text, theme::PLAIN, width);
                 let inner = widgets::popup(frame, body, question.title, text.len() + 1 + question.answers.len());
-                let (top, list) = widgets::split_bottom(inner, question.answers.len());
+                let (top, list) = widgets::split_top(inner, text.len() + 1);
                 frame.render_widget(Paragraph::new(text), top);
                 let widest = question.answers.iter().map(|(name, _)| name.width()).max().unwrap_or(0);
                 self.answer.draw(frame, list, question.answers.len(), |at, style| {

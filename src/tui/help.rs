@@ -20,6 +20,10 @@ fn explanation(wizard: &Wizard) -> &'static str {
             "Choose a table, conditions, an order and the columns to show. The query below follows each change, \
              and replaces what was in the editor."
         }
+        (Some(Dialog::Form(FormId::Password)), _) => {
+            "The password is kept in memory until you quit. A package or a saved connection gets only a reference to \
+             an environment variable in its place."
+        }
         (Some(Dialog::Form(_)), _) => {
             "Each change takes effect at once. ←→ goes through the usual values; where any value is allowed, type \
              it. Ctrl-U clears a field."
@@ -36,17 +40,22 @@ fn explanation(wizard: &Wizard) -> &'static str {
         (_, Step::Package) => {
             "Pick a package to open in the wizard. Opening runs none of its steps, and saving keeps its comments."
         }
+        _ if wizard.place().is_some_and(|place| wizard.address(place).is_some()) => {
+            "Fill in the form, or paste a URL or an ADO.NET or JDBC string above it. F5 tests the connection. With no \
+             database, Enter lists them. What is left empty comes from the server's usual variables and files, and a \
+             password that is needed is asked for."
+        }
         (_, Step::Source) => {
-            "Type or paste a path, or pick a file. Typing filters the list: a few letters in order are enough. \
-             The kind of file is detected; choose one on the left if its name is misleading."
+            "Type or paste a path or a URL, or pick a file. Typing filters the list: a few letters in order are \
+             enough. The kind is detected; on the left, choose a server, or a kind of file if its name misleads."
         }
         (_, Step::Format) => {
             "These settings were detected, each for the reason beside it, and the rows below follow any change. A \
              type with ? can be read in two ways; you will be asked which."
         }
         (_, Step::Destination) => {
-            "Type a new name, or pick a file to add to. The ending decides the kind, unless you choose one on the \
-             left. Nothing is written yet."
+            "Type a new name or a URL, or pick a file to add to. The ending decides the kind, unless you choose one, \
+             or a server, on the left. Nothing is written yet."
         }
         (_, Step::Tables) if wizard.uses_query => {
             "The query's result is copied. On a file or a workbook it is in SQLite's dialect, and each table is \

@@ -42,6 +42,7 @@ pub enum Action {
     Help,
     Quit,
     Complete,
+    Test,
     SwitchPane,
     Toggle,
     ToggleAll,
@@ -118,6 +119,7 @@ pub const NEXT: Binding = Binding::new("Enter", "next", &[(KeyCode::Enter, Actio
 pub const BACK: Binding = Binding::new("Esc", "back", &[(KeyCode::Esc, Action::Back)]);
 pub const HELP: Binding =
     Binding::new("?", "help", &[(KeyCode::Char('?'), Action::Help), (KeyCode::F(1), Action::Help)]);
+pub const HELP_BY_F1: Binding = Binding::new("F1", "help", &[(KeyCode::F(1), Action::Help)]);
 pub const QUIT: Binding = letter!('q', "quit", Quit);
 pub const TOGGLE: Binding = Binding::new("space", "", &[(KeyCode::Char(' '), Action::Toggle)]);
 pub const OTHER_TABLE: Binding =

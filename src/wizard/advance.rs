@@ -81,7 +81,8 @@ impl Wizard {
         Ok(())
     }
 
-    fn require_open(&self, place: Place) -> Result<(), Hold> {
+    fn require_open(&mut self, place: Place) -> Result<(), Hold> {
+        self.absorb(place).map_err(Hold::Refuse)?;
         let refuse = |message: &str, fix: &str| Err(Hold::Refuse(Problem::usage(message).fix(fix)));
         match self.location(place) {
             location
@@ -95,7 +96,7 @@ impl Wizard {
                 refuse("the wizard needs the terminal for itself", "Use rowferry copy with - for a pipe.")
             }
             _ if place == Place::Source && self.browser(place).locator.is_empty() => {
-                refuse("no source is chosen", "Type a path, or pick a file.")
+                refuse("no source is chosen", "Type a path or a URL, pick a file, or choose a server on the left.")
             }
             _ => Err(Hold::Wait),
         }
@@ -182,9 +183,13 @@ impl Wizard {
     }
 
     pub(super) fn back(&mut self) {
+        // While a server is being waited for, going back only stops that.
+        let is_connecting =
+            self.asked.is_busy(Lane::Open) && self.place().is_some_and(|place| self.address(place).is_some());
         self.drafts.clear();
-        self.finish = None;
-        if self.dialog.take().is_some() {
+        (self.finish, self.asking) = Default::default();
+        self.browsers.iter_mut().for_each(|browser| browser.probing = false);
+        if self.dialog.take().is_some() || is_connecting {
             return;
         }
         match self.step {

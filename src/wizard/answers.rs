@@ -21,8 +21,17 @@ impl Wizard {
                 (self.refusal, self.pending) =
                     (Some(Problem::source("it has no tables").about(endpoint.location.short())), 0);
             }
-            Answer::Source(Ok((endpoint, tables))) => self.take_source(endpoint, tables),
+            Answer::Source(Ok((endpoint, tables))) => {
+                self.remember(Place::Source, &endpoint);
+                self.take_source(endpoint, tables);
+            }
+            Answer::Probed(Ok(probe)) => self.take_probe(probe),
+            Answer::Remembered(Ok(())) => {}
+            Answer::Remembered(Err(problem)) => {
+                self.parting_notes = vec![format!("The connection was not saved: {problem}")]
+            }
             Answer::Destination(Ok(opened)) => {
+                self.remember(Place::Destination, &opened.0);
                 self.browser_mut(Place::Destination).opened = true;
                 self.destination = Some(opened);
                 self.aim_tables();
@@ -66,9 +75,8 @@ impl Wizard {
             Answer::Source(Err(problem))
             | Answer::Destination(Err(problem))
             | Answer::Package(Err(problem))
-            | Answer::Saved(Err(problem)) => {
-                (self.refusal, self.pending, self.finish) = (Some(problem), 0, None);
-            }
+            | Answer::Probed(Err(problem))
+            | Answer::Saved(Err(problem)) => self.refuse_to_open(problem),
         }
     }
 
@@ -85,8 +93,10 @@ impl Wizard {
             (std::mem::take(&mut self.tables), self.query_text.clone(), self.uses_query);
         let is_first = self.source.is_none();
         let single = !endpoint.capabilities().many_tables;
+        // Few want all of a server's database, and each table that is chosen is looked at.
+        let is_all_chosen = !endpoint.is_server() || entries.len() == 1;
         self.source = Some(endpoint);
-        self.list_tables(entries);
+        self.list_tables(entries, is_all_chosen);
         let previous: Vec<_> = match &self.reopened {
             Some(package) if is_first => package.choices.iter().map(|choice| (choice.clone(), true, true)).collect(),
             _ => old.into_iter().filter(|_| keeps).map(|table| (table.choice, table.selected, table.named)).collect(),

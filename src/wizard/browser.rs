@@ -1,4 +1,4 @@
-//! A locator being typed, and the files that it could mean.
+//! A locator being typed, and the files or the server that it could mean.
 
 use std::path::PathBuf;
 
@@ -7,8 +7,9 @@ use nucleo_matcher::{Config, Matcher, Utf32Str};
 
 use super::{Step, Wizard};
 use crate::connect::options::FORMAT;
-use crate::connect::{Options, Provider, Registry, Role};
-use crate::stream::Location;
+use crate::connect::{Options, Provider, Role};
+use crate::data::Result;
+use crate::stream::{Address, Location};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
@@ -22,6 +23,8 @@ pub struct Entry {
     pub name: String,
     /// Nothing for a folder.
     pub size: Option<u64>,
+    /// Where a saved connection leads.
+    pub url: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -32,6 +35,11 @@ pub struct Browser {
     pub options: Options,
     /// The best first.
     pub matches: Vec<Entry>,
+    /// What the server said when it was last tested, and its databases.
+    pub tested: Option<String>,
+    pub(super) databases: Vec<String>,
+    pub(super) probing: bool,
+    pub(super) save_as: String,
     pub(super) listing: Option<(PathBuf, Vec<Entry>)>,
     /// The locator has been opened, and has not changed since.
     pub(super) opened: bool,
@@ -86,8 +94,10 @@ impl Wizard {
     /// The destination that Enter takes while none is typed: beside the source, and best a database.
     pub fn proposed_destination(&self) -> String {
         let Some(source) = self.source() else { return String::new() };
-        let others =
-            self.providers_for(Place::Destination).into_iter().filter(|other| other.info().id != source.info().id);
+        let others = self
+            .providers_for(Place::Destination)
+            .into_iter()
+            .filter(|other| other.info().id != source.info().id && other.info().port.is_none());
         let best = others.min_by_key(|other| (other.dialect().is_none(), !other.info().capabilities.many_tables));
         let extension = self
             .browser(Place::Destination)
@@ -98,30 +108,71 @@ impl Wizard {
         extension.map(|extension| format!("{}{copy}.{extension}", source.location.stem())).unwrap_or_default()
     }
 
-    pub fn location(&self, place: Place) -> Location {
+    /// The locator as it is meant: with the scheme of the server that was picked, or the name and ending of a file.
+    fn completed_locator(&self, place: Place) -> String {
         let browser = self.browser(place);
-        let mut locator = browser.locator.clone();
-        if place == Place::Destination {
-            let name = browser.split().1;
-            match browser.provider.and_then(|provider| provider.info().written_extensions.first()) {
-                _ if name.is_empty() && !locator.contains("://") => locator += &self.proposed_destination(),
-                Some(extension) if !name.contains('.') && !locator.contains("://") => {
-                    locator += &format!(".{extension}")
-                }
-                _ => {}
-            }
+        let (locator, name, info) =
+            (&browser.locator, browser.split().1, browser.provider.map(|provider| provider.info()));
+        match (info.and_then(|info| info.schemes.first()), info.and_then(|info| info.written_extensions.first())) {
+            _ if self.registry.is_for_server(locator) || locator.starts_with('@') => locator.clone(),
+            (Some(scheme), _) => format!("{scheme}://{locator}"),
+            _ if place != Place::Destination => locator.clone(),
+            _ if name.is_empty() => format!("{locator}{}", self.proposed_destination()),
+            (_, Some(extension)) if !name.contains('.') => format!("{locator}.{extension}"),
+            _ => locator.clone(),
         }
-        Registry::locate(&locator, &self.here)
     }
 
-    /// The provider that was picked, or that the locator seems to name.
+    /// What the locator names, and the options that it states.
+    pub(super) fn located(&self, place: Place) -> Result<(Location, Options)> {
+        self.registry.locate(&self.completed_locator(place), &self.here)
+    }
+
+    /// A locator that is not yet well formed is taken for no more than its kind.
+    pub fn location(&self, place: Place) -> Location {
+        self.located(place).map(|(location, _)| location).unwrap_or_else(|_| {
+            let scheme = self
+                .registry
+                .by_text(&self.completed_locator(place))
+                .and_then(|provider| provider.info().schemes.first());
+            scheme.map_or(Location::File(PathBuf::new()), |scheme| {
+                Location::Server(Address { scheme: (*scheme).to_owned(), ..Address::default() })
+            })
+        })
+    }
+
+    /// Present if the place is on a server with a login, and so is filled in as a form.
+    pub fn address(&self, place: Place) -> Option<Address> {
+        self.location(place)
+            .address()
+            .filter(|_| self.provider(place).is_some_and(|found| found.info().port.is_some()))
+            .cloned()
+    }
+
+    /// Moves the options and the password of a server's locator into the form, and leaves its plain URL.
+    pub(super) fn absorb(&mut self, place: Place) -> Result<()> {
+        let (location, stated) = self.located(place)?;
+        let browser = self.browser_mut(place);
+        browser.options = browser.options.with(&stated);
+        if let Location::Server(address) = location {
+            let was_opened = browser.opened;
+            self.show_address(place, &address);
+            self.browser_mut(place).opened = was_opened;
+        }
+        Ok(())
+    }
+
+    pub(super) fn show_address(&mut self, place: Place, address: &Address) {
+        // The slash tells a port from the start of a password.
+        self.set_locator(place, format!("{address}{}", if address.database.is_empty() { "/" } else { "" }));
+    }
+
+    /// The provider that the locator names, or that was picked, or that the file's name suggests.
     pub fn provider(&self, place: Place) -> Option<&'static dyn Provider> {
-        let location = self.location(place);
-        let by_url = || {
-            matches!(location, Location::Url(_))
-                .then(|| self.registry.choose(&location, &Options::default(), None).ok())
-        };
-        self.browser(place).provider.or_else(|| self.registry.by_extension(&location)).or_else(|| by_url().flatten())
+        match self.location(place) {
+            server @ Location::Server(_) => self.registry.choose(&server, &Options::default(), None).ok(),
+            file => self.browser(place).provider.or_else(|| self.registry.by_extension(&file)),
+        }
     }
 
     pub(super) fn open_options(&self, place: Place, role: Role) -> Options {
@@ -130,8 +181,10 @@ impl Wizard {
             .provider(place)
             .map_or_else(Options::default, |found| browser.options.among(&found.info().options(Some(role))));
         let named = self.registry.by_extension(&self.location(place)).map(|provider| provider.info().id);
-        if let Some(picked) =
-            browser.provider.map(|provider| provider.info().id).filter(|picked| Some(*picked) != named)
+        if let Some(picked) = browser
+            .provider
+            .map(|provider| provider.info().id)
+            .filter(|picked| Some(*picked) != named && self.location(place).address().is_none())
         {
             options.set(FORMAT.key, picked);
         }
@@ -140,13 +193,15 @@ impl Wizard {
 
     /// The folder whose files are on offer. A URL has none.
     pub(super) fn folder(&self, place: Place) -> Option<PathBuf> {
-        Registry::locate(self.browser(place).split().0, &self.here).path().map(ToOwned::to_owned)
+        let is_path = !self.registry.is_for_server(&self.completed_locator(place));
+        is_path.then(|| Location::typed_path(self.browser(place).split().0, &self.here))
     }
 
     /// What an entry is, if it is of use here.
     pub fn kind_of(&self, place: Place, entry: &Entry) -> Option<&'static str> {
         let location = Location::File(entry.name.clone().into());
         match (entry.size, place) {
+            _ if entry.url.is_some() => (place != Place::Package).then_some("saved"),
             (None, _) => Some("folder"),
             (_, Place::Package) => (location.extension()? == "toml").then_some("package"),
             _ => {
@@ -165,9 +220,21 @@ impl Wizard {
             .iter()
             .filter(|(folder, _)| Some(folder) == self.folder(place).as_ref())
             .flat_map(|(_, all)| all);
+        let saved = self
+            .registry
+            .saved()
+            .unwrap_or_default()
+            .iter()
+            .filter(|_| browser.split().0.is_empty() && self.folder(place).is_some());
+        let saved: Vec<Entry> = saved
+            .map(|saved| Entry { name: format!("@{}", saved.name), size: Some(0), url: Some(saved.shown_url()) })
+            .collect();
         let shown = |entry: &&Entry| entry.name == ".." || !entry.name.starts_with('.') || filter.starts_with('.');
-        let mut entries: Vec<&Entry> =
-            listed.filter(shown).filter(|entry| !filter.is_empty() || self.kind_of(place, entry).is_some()).collect();
+        let mut entries: Vec<&Entry> = listed
+            .chain(&saved)
+            .filter(shown)
+            .filter(|entry| !filter.is_empty() || self.kind_of(place, entry).is_some())
+            .collect();
         entries.sort_by_cached_key(|entry| {
             (self.kind_of(place, entry).is_none(), entry.size.is_none(), entry.name == "..", entry.name.to_lowercase())
         });
@@ -190,6 +257,7 @@ impl Wizard {
                 folder[..folder.rfind(last).unwrap_or(0)].to_owned()
             }
             (None, name) => format!("{folder}{name}/"),
+            (_, name) if folder.is_empty() && name.starts_with('@') && entry.url.is_none() => format!("./{name}"),
             (_, name) => format!("{folder}{name}"),
         };
         self.set_locator(place, locator);
@@ -200,6 +268,7 @@ impl Wizard {
         if browser.locator != locator && std::mem::take(&mut browser.provider_was_detected) {
             browser.provider = None;
         }
+        browser.tested.take_if(|_| browser.locator != locator);
         (browser.locator, browser.opened) = (locator, false);
         self.match_entries(place);
     }

@@ -1,8 +1,8 @@
 //! The wizard's state in words, for both front ends.
 
-use super::{Line, Step, Tone, Wizard};
+use super::{Lane, Line, Step, Tone, Wizard};
 use crate::connect::{Depth, Mode, Role};
-use crate::data::{Keyword, show};
+use crate::data::{Keyword, Typing, show};
 use crate::engine::Outcome;
 use crate::plan::{ColumnPlan, Verdict};
 use crate::transform::Feed;
@@ -41,7 +41,7 @@ impl Wizard {
         let Some((table, survey)) = self.table().and_then(|table| Some((table, table.surveyed()?))) else {
             return String::new();
         };
-        let rows = table.rows().map(|rows| show::counted(rows, "row") + " · ");
+        let rows = table.size().map(|rows| rows + " · ");
         let rows = rows.unwrap_or_else(|| {
             if table.problem().is_some() || !self.is_scanning() { String::new() } else { "counting… · ".to_owned() }
         });
@@ -133,12 +133,16 @@ impl Wizard {
                 String::new()
             };
             let seen = show::count(plan.survey.profile.rows);
-            let partial = if table.looked == Some(Depth::Whole) {
+            let is_declared = column.source.is_some_and(|at| plan.source().columns[at].typing == Typing::Declared);
+            let partial = if table.looked == Some(Depth::Whole) || (is_declared && nulls.is_empty()) {
                 String::new()
             } else {
                 format!(" (From the first {seen} rows.)")
             };
-            (Tone::Plain, format!("{safe}{}{nulls}{partial}", found.evidence))
+            (
+                Tone::Plain,
+                format!("{safe}{}{nulls}{partial}", plan.forced_text(column).as_ref().unwrap_or(&found.evidence)),
+            )
         });
         let transforms = (!column.map.transforms.is_empty())
             .then(|| format!("{}: ", show::list(column.map.transforms.iter().map(ToString::to_string), "then")));
@@ -179,6 +183,9 @@ impl Wizard {
     /// What the user is waiting for, if anything.
     pub fn activity(&self) -> Option<&'static str> {
         match self.step {
+            _ if self.place().is_some_and(|place| self.address(place).is_some()) && self.asked.is_busy(Lane::Open) => {
+                Some("Connecting… Esc stops.")
+            }
             _ if !self.is_waiting() => None,
             Step::Run => None,
             Step::Source | Step::Destination | Step::Package => Some("Opening…"),

@@ -5,7 +5,7 @@ use crate::connect::{Mode, Role};
 use crate::data::{Arena, Cast, DataType, DateOrder, DecimalMark, Doubt, Keyword, Problem, Value, show};
 use crate::plan::TablePlan;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Dialog {
     Form(FormId),
     Question(Question),
@@ -17,7 +17,7 @@ impl Dialog {
     pub const CONSENT: &str = "yes";
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Question {
     pub title: &'static str,
     pub text: String,
@@ -33,7 +33,11 @@ impl PartialEq for Question {
 }
 
 impl Question {
-    fn new(title: &'static str, text: String, answers: impl IntoIterator<Item = (String, String, Message)>) -> Self {
+    pub(super) fn new(
+        title: &'static str,
+        text: String,
+        answers: impl IntoIterator<Item = (String, String, Message)>,
+    ) -> Self {
         let (answers, effects) = answers.into_iter().map(|(name, meaning, effect)| ((name, meaning), effect)).unzip();
         Self { title, text, answers, effects }
     }

@@ -110,7 +110,8 @@ impl Wizard {
     pub(super) fn settle_existing(&mut self, mode: Option<Mode>) {
         let Some((destination, there)) = self.destination.clone() else { return };
         let planned = self.tables.iter().map(|table| &table.choice.into);
-        let mut taken: HashSet<String> = there.iter().chain(planned).map(|name| name.to_lowercase()).collect();
+        let mut taken: HashSet<String> =
+            there.iter().map(|table| &table.name).chain(planned).map(|name| name.to_lowercase()).collect();
         for at in self.in_the_way() {
             if mode.is_none() {
                 let table = &mut self.tables[at];

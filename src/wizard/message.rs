@@ -3,14 +3,15 @@ use std::sync::Arc;
 
 use super::{Entry, FormId, Step};
 use crate::catalog::TableEntry;
-use crate::connect::{Depth, Endpoint, Mode, Options, Role, Selection};
+use crate::connect::{Depth, Endpoint, Mode, Options, Probe, Role, Saved, Selection};
 use crate::data::{Conventions, Result};
 use crate::engine::{Event, Report, Survey};
 use crate::package::Package;
 use crate::plan::{Existing, Inspection, Reopened};
 use crate::stream::Location;
 
-#[derive(Clone, Debug)]
+/// Not `Debug`, since one may carry a password that is being typed.
+#[derive(Clone)]
 pub enum Message {
     /// Takes the proposal and moves on.
     Next,
@@ -25,6 +26,11 @@ pub enum Message {
     OpenForm(FormId, &'static str),
     /// Moves on from a source or destination, by way of its provider's options if it has any.
     OfferOptions,
+    TestConnection,
+    /// Sets fields of the connection that failed, and tries it again.
+    Mend(Vec<(&'static str, String)>),
+    /// The answer to a question that changes nothing.
+    Dismiss,
     /// Puts one of the browser's matches in the locator.
     Complete(usize),
     /// Answers the open question.
@@ -81,10 +87,12 @@ pub enum Lane {
 pub enum Request {
     List(PathBuf),
     Open(Role, Location, Options),
+    Probe(Location, Options),
+    Remember(Saved),
     Survey(Endpoint, Selection, Depth),
     Count(Endpoint, Selection),
     /// With the destination's tables.
-    Inspect(Box<Inspection>, Vec<String>),
+    Inspect(Box<Inspection>, Vec<TableEntry>),
     OpenPackage(PathBuf),
     ReadText(PathBuf),
     Save {
@@ -109,7 +117,9 @@ pub enum Replaces {
 pub enum Answer {
     Listed(PathBuf, Vec<Entry>),
     Source(Result<(Endpoint, Vec<TableEntry>)>),
-    Destination(Result<(Endpoint, Vec<String>)>),
+    Destination(Result<(Endpoint, Vec<TableEntry>)>),
+    Probed(Result<Probe>),
+    Remembered(Result<()>),
     Surveyed(Depth, Result<Arc<Survey>>),
     Counted(Option<u64>),
     Inspected(Result<Option<Existing>>),

@@ -4,6 +4,7 @@
 mod advance;
 mod answers;
 mod browser;
+mod connecting;
 mod describe;
 mod dialog;
 mod edits;
@@ -26,6 +27,7 @@ pub use review::{Line, Tone};
 pub use running::Running;
 pub use tables::TableState;
 
+use crate::catalog::TableEntry;
 use crate::connect::{Endpoint, Registry};
 use crate::data::Problem;
 use crate::plan::{Ends, Glance, Reopened};
@@ -110,10 +112,15 @@ pub struct Wizard {
     pub saved: Option<PathBuf>,
     pub reopened: Option<Reopened>,
     pub finished: bool,
+    /// What is worth saying once the screen has been given back.
+    pub parting_notes: Vec<String>,
+    asking: connecting::Asking,
+    /// The connection that failed was only being tested.
+    was_testing: bool,
     browsers: [Browser; 3],
     source: Option<Endpoint>,
-    /// With the names of its tables.
-    destination: Option<(Endpoint, Vec<String>)>,
+    /// With its tables.
+    destination: Option<(Endpoint, Vec<TableEntry>)>,
     /// The destination came with the launch, so its step is passed over once.
     destination_given: bool,
     builder: Select,
@@ -150,6 +157,9 @@ impl Wizard {
             saved: None,
             reopened: None,
             finished: false,
+            parting_notes: Vec::new(),
+            asking: Default::default(),
+            was_testing: false,
             source: None,
             destination: None,
             destination_given: launch.destination.is_some(),
@@ -186,6 +196,14 @@ impl Wizard {
             Message::Set(form, key, value) => self.set(form, &key, &value),
             Message::OpenForm(form, field) => self.open_form(form, field),
             Message::OfferOptions => self.offer_options(),
+            Message::TestConnection => self.test_connection(),
+            Message::Dismiss => {}
+            Message::Mend(settings) => {
+                for (place, (key, value)) in self.place().into_iter().cycle().zip(settings) {
+                    self.set(FormId::End(place), key, &value);
+                }
+                self.try_again();
+            }
             Message::Complete(index) => self.complete(index),
             Message::Pick(index) => self.pick(index),
             Message::Confirm(word) => self.confirm(&word),

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::{Dialog, Effect, FormId, Lane, Place, Request, Step, TableState, Wizard};
 use crate::connect::{Depth, Role};
-use crate::data::names;
 use crate::plan::Inspection;
 
 /// The request under way in each lane, with its serial number and the table that it is about.
@@ -72,6 +71,9 @@ impl Wizard {
                 Step::Destination => (Place::Destination, Role::Destination),
                 _ => return None,
             };
+            if self.needs_probe(place) {
+                return Some((0, Request::Probe(self.location(place), self.open_options(place, role))));
+            }
             let request = || (0, Request::Open(role, self.location(place), self.open_options(place, role)));
             return (self.pending > 0 && !self.browser(place).opened).then(request);
         }
@@ -97,11 +99,14 @@ impl Wizard {
                 Some((at, Request::Survey(source.clone(), selection(at), Depth::Head)))
             }
             Lane::Scan => {
-                let at = candidates.find(|at| {
+                // A server's table is read through only once a plan is known to need that.
+                let is_worth_it = |at: &usize| !source.is_server() || state(at).plan.is_some();
+                let at = candidates.filter(is_worth_it).find(|at| {
                     state(at).looked == Some(Depth::Head) && state(at).surveyed().is_some() && !state(at).is_settled()
                 })?;
                 Some((at, Request::Survey(source.clone(), selection(at), Depth::Whole)))
             }
+            Lane::Count if source.is_server() => None,
             Lane::Count => {
                 let will_be_scanned = |at: &usize| is_chosen(at) && !state(at).is_settled();
                 let listed = (0..self.query_index()).filter(|_| self.step == Step::Tables && !self.uses_query);
@@ -121,14 +126,9 @@ impl Wizard {
                 let at = candidates.find(|at| {
                     state(at).existing.is_none() && state(at).looked.is_some() && state(at).surveyed().is_some()
                 })?;
-                let choice = &self.tables[at].choice;
-                let alike = there
-                    .iter()
-                    .filter(|name| !destination.capabilities().many_tables || names::same(name, &choice.into));
-                Some((
-                    at,
-                    Request::Inspect(Box::new(Inspection::of(source, destination, choice)), alike.cloned().collect()),
-                ))
+                let inspection = Inspection::of(source, destination, &self.tables[at].choice);
+                let alike = inspection.in_the_way(there).into_iter().cloned().collect();
+                Some((at, Request::Inspect(Box::new(inspection), alike)))
             }
             Lane::List | Lane::Open | Lane::Act => None,
         }

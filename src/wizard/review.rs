@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Wizard;
+use crate::connect::options::CREATE_DATABASE;
 use crate::connect::{Mode, Role};
 use crate::data::{Keyword, Problem, show};
 use crate::package::{CopyTask, IfExists, Package, SqlTask, TableRole, Task, Transaction};
@@ -80,14 +81,24 @@ impl Wizard {
         for plan in self.plans() {
             let lossy = plan.columns.iter().filter_map(|column| match &column.verdict {
                 Verdict::Lossy(loss) => Some(format!("{}: {loss}", column.map.to)),
-                _ => None,
+                _ => plan.forced_text(column).map(|why| format!("{}: {why}", column.map.to)),
             });
-            let own =
-                plan.survey.summary.all_notes().into_iter().chain(plan.survey.description.notes.clone()).chain(lossy);
+            let own = plan
+                .survey
+                .summary
+                .all_notes()
+                .into_iter()
+                .chain(plan.survey.description.notes.clone())
+                .chain(plan.shortened())
+                .chain(lossy);
             notes.extend(own.map(|note| if several { format!("{}: {note}", plan.choice.rows.name()) } else { note }));
         }
         notes.extend(self.destination().and_then(|destination| TablePlan::uncarried(self.plans(), destination)));
-        notes
+        let created = self.destination().filter(|destination| destination.options.flag(&CREATE_DATABASE));
+        notes.extend(
+            created.map(|found| format!("The database {} is created if it is missing.", found.location.stem())),
+        );
+        [notes, self.password_notes()].concat()
     }
 
     fn step_lines(&self, package: &Package) -> Vec<Line> {
@@ -111,7 +122,7 @@ impl Wizard {
         let (Some(table), Some(ends)) = (table.map(|at| &self.tables[at]), self.ends()) else {
             return format!(": {}", copy.to.mode.word());
         };
-        let rows = table.rows().map_or("the rows".to_owned(), |rows| show::counted(rows, "row"));
+        let rows = table.size().unwrap_or("the rows".to_owned());
         let (from, to) = (
             ends.source.table_label(Role::Source, table.name()),
             ends.destination.table_label(Role::Destination, &table.choice.into),

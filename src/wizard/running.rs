@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Effect, Lane, Place, Replaces, Request, Step, Wizard};
+use crate::catalog::TableEntry;
 use crate::connect::Mode;
 use crate::data::{Problem, Result};
 use crate::engine::{Event, Progress, Report, Status, StepReport};
@@ -157,7 +158,12 @@ impl Wizard {
                 .loads
                 .iter()
                 .filter(|(name, ..)| running.steps.iter().any(|(step, _)| step.name == *name && step.took_effect()));
-            there.extend(written.map(|(_, at, _)| self.tables[*at].choice.into.clone()));
+            there.extend(
+                written.map(|(_, at, _)| TableEntry {
+                    name: self.tables[*at].choice.into.clone(),
+                    ..TableEntry::default()
+                }),
+            );
         }
         for table in &mut self.tables {
             table.forget_source();

@@ -7,7 +7,7 @@ use super::browser::fuzzy;
 use super::{Step, Wizard};
 use crate::catalog::TableEntry;
 use crate::connect::{Depth, Rows};
-use crate::data::{Problem, Result};
+use crate::data::{Problem, Result, show};
 use crate::engine::Survey;
 use crate::plan::{Existing, Glance, TableChoice, TablePlan};
 
@@ -15,6 +15,8 @@ pub struct TableState {
     /// "table", "view", "sheet", "file" or "query".
     pub kind: &'static str,
     pub selected: bool,
+    /// Its rows, by a server's statistics.
+    pub estimate: Option<u64>,
     pub choice: TableChoice,
     /// Kept for display while a newer one is on its way.
     pub survey: Option<Result<Arc<Survey>>>,
@@ -34,6 +36,7 @@ impl TableState {
         Self {
             kind,
             selected: true,
+            estimate: None,
             choice: TableChoice::new(rows),
             survey,
             plan,
@@ -55,6 +58,12 @@ impl TableState {
     pub fn rows(&self) -> Option<u64> {
         let scanned = self.surveyed().filter(|survey| survey.complete && self.looked.is_some());
         scanned.map(|survey| survey.profile.rows).or(self.counted.flatten())
+    }
+
+    /// "1,200 rows", or "~1,200 rows" if they have not been counted.
+    pub fn size(&self) -> Option<String> {
+        let estimate = || self.estimate.map(|rows| format!("~{}", show::counted(rows, "row")));
+        self.rows().map(|rows| show::counted(rows, "row")).or_else(estimate)
     }
 
     /// Why it cannot be read. A fault in the head may be a wrong guess, so it counts only once all has been looked at.
@@ -118,8 +127,13 @@ impl Wizard {
         self.chosen().next().unwrap_or(0)
     }
 
-    pub(super) fn list_tables(&mut self, entries: Vec<TableEntry>) {
-        let tables = entries.into_iter().map(|entry| TableState::new(entry.kind, Rows::Table(entry.name)));
+    pub(super) fn list_tables(&mut self, entries: Vec<TableEntry>, selected: bool) {
+        let state = |entry: TableEntry| TableState {
+            selected,
+            estimate: entry.estimate,
+            ..TableState::new(entry.kind, Rows::Table(entry.name))
+        };
+        let tables = entries.into_iter().map(state);
         self.tables = tables.chain([TableState::new("query", Rows::query(""))]).collect();
         (self.uses_query, self.builder) = (false, Default::default());
         self.query_text.clear();

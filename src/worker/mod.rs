@@ -5,6 +5,7 @@ mod signals;
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 pub use signals::{Signal, on_signal};
 
@@ -15,6 +16,8 @@ use crate::package::PackageFile;
 use crate::plan::{Inspection, Reopened};
 use crate::stream::Output;
 use crate::wizard::{Answer, Effect, Entry, Lane, Message, Replaces, Request};
+
+const LAST_WAIT: Duration = Duration::from_millis(500);
 
 pub struct Worker {
     sources: Arc<Sources>,
@@ -54,6 +57,11 @@ impl From<Signal> for Message {
 impl Drop for Worker {
     fn drop(&mut self) {
         self.under_way.values().for_each(Cancel::cancel);
+        // A server goes on with a query until it is told to stop, which takes a moment.
+        let deadline = Instant::now() + LAST_WAIT;
+        while Arc::strong_count(&self.send) > 1 && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(5));
+        }
     }
 }
 
@@ -63,12 +71,17 @@ fn answer(request: Request, sources: &Sources, cancel: &Cancel, send: &(dyn Fn(M
             let entries = list(&folder, cancel);
             Answer::Listed(folder, entries)
         }
+        Request::Probe(location, options) => {
+            let endpoint = sources.registry.resolve(location, &options, None, Path::new(""));
+            Answer::Probed(guarded(|| endpoint.and_then(|found| found.provider.probe(&found, cancel))))
+        }
+        Request::Remember(saved) => Answer::Remembered(sources.registry.store().and_then(|store| store.add(&saved))),
         Request::Open(role, location, options) => {
             // A package's connection may serve as both ends, and carry the options of both.
             let endpoint = sources
                 .registry
                 .choose(&location, &options, Some(role))
-                .and_then(|_| sources.registry.resolve(location, &options, None));
+                .and_then(|_| sources.registry.resolve(location, &options, None, Path::new("")));
             match role {
                 Role::Source => Answer::Source(
                     endpoint.and_then(|found| Ok((found.clone(), sources.with(&found, cancel, |open| open.tables())?))),
@@ -102,6 +115,7 @@ fn answer(request: Request, sources: &Sources, cancel: &Cancel, send: &(dyn Fn(M
             _ => Output::save(&path, text.as_bytes()).map(|()| Some(path)),
         }),
         Request::Run(package, base) => Answer::Ran(guarded(|| {
+            sources.registry.secrets.release();
             let bound = package.bind_to_run(&sources.registry, &base)?;
             Ok(engine::run(Run {
                 bound: &bound,
@@ -125,8 +139,12 @@ fn list(folder: &Path, cancel: &Cancel) -> Vec<Entry> {
     let Ok(found) = std::fs::read_dir(folder) else { return Vec::new() };
     let entry = |found: std::fs::DirEntry| {
         let details = found.path().metadata().ok()?;
-        Some(Entry { name: found.file_name().into_string().ok()?, size: (!details.is_dir()).then_some(details.len()) })
+        Some(Entry {
+            name: found.file_name().into_string().ok()?,
+            size: (!details.is_dir()).then_some(details.len()),
+            url: None,
+        })
     };
-    let parent = Entry { name: "..".to_owned(), size: None };
+    let parent = Entry { name: "..".to_owned(), size: None, url: None };
     found.flatten().take_while(|_| !cancel.is_cancelled()).filter_map(entry).chain([parent]).collect()
 }

@@ -136,6 +136,7 @@ pub fn parse(keys: &str) -> Vec<Input> {
             "End" => (KeyCode::End, KeyModifiers::NONE),
             "Backspace" => (KeyCode::Backspace, KeyModifiers::NONE),
             "F1" => (KeyCode::F(1), KeyModifiers::NONE),
+            "F5" => (KeyCode::F(5), KeyModifiers::NONE),
             "Clear" => (KeyCode::Char('u'), KeyModifiers::CONTROL),
             other => panic!("no key is called {other}"),
         };

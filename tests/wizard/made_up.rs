@@ -32,6 +32,8 @@ static INFO: ProviderInfo = ProviderInfo {
     extensions: &[],
     written_extensions: &[],
     schemes: &["abacus"],
+    address_parts: &[],
+    port: None,
     magic: &[],
     capabilities: Capabilities {
         many_tables: false,
@@ -65,7 +67,7 @@ impl Provider for Abacus {
 
 impl Source for Wire {
     fn tables(&mut self) -> Result<Vec<TableEntry>> {
-        Ok(vec![TableEntry { name: "beads".into(), schema: None, kind: "wire" }])
+        Ok(vec![TableEntry { name: "beads".into(), kind: "wire", ..TableEntry::default() }])
     }
 
     fn describe(&mut self, _: &Selection, _: Depth, _: &Cancel) -> Result<Description> {

@@ -19,9 +19,9 @@ impl Copy<'_> {
         let (source, at_source) = (&description.table, |problem: Problem| problem.about(self.from.label(Role::Source)));
         let in_source = names::Finder::new(source.column_names());
         let skipped: Vec<usize> = self.task.skip.iter().filter_map(|name| in_source.find(name)).collect();
-        let mut maps = self.task.columns.clone();
+        let (mut maps, route) = (self.task.columns.clone(), Route::between(self.from, self.to));
         if maps.is_empty() {
-            maps = by_name(source, selection, existing, &skipped).map_err(at_source)?;
+            maps = by_name(source, selection, existing, &skipped, route).map_err(at_source)?;
             report.notes.extend(description.notes.iter().cloned());
         }
         let feeds =
@@ -32,7 +32,6 @@ impl Copy<'_> {
         let new = source.column_names().zip(known).filter(|(_, known)| !known);
         report.notes.extend(new.map(|(name, _)| format!("The source's column {name} was not copied: {why}.")));
 
-        let route = Route::between(self.from, self.to);
         let in_existing = names::Finder::new(existing.iter().flat_map(|table| table.column_names()));
         let ends = |map: &ColumnMap, feed: Option<usize>| {
             (
@@ -54,7 +53,7 @@ impl Copy<'_> {
         for (map, feed) in maps.iter_mut().zip(feeds) {
             let ((from, to), found) = (ends(map, feed), feed.and_then(|at| inferences.get(at)));
             let undecided = found.filter(|_| map.data_type.is_none() && to.is_none() && needs_values(map, feed));
-            report.notes.extend(undecided.and_then(|found| found.doubt_note(&map.to)));
+            report.notes.extend(undecided.and_then(|found| route.text_note(found, &map.to)));
             route.complete(map, from, found, to);
         }
         Ok(maps)
@@ -66,11 +65,12 @@ fn by_name(
     selection: &Selection,
     existing: Option<&Table>,
     skipped: &[usize],
+    route: Route,
 ) -> Result<Vec<ColumnMap>> {
-    let pairs = existing.map(|table| (table, pair_columns(source, &selection.options, table)));
+    let pairs = existing.map(|table| (table, pair_columns(source, &selection.options, table, route)));
     let mut maps = Vec::new();
     for (at, column) in source.columns.iter().enumerate().filter(|(at, _)| !skipped.contains(at)) {
-        let mut map = ColumnMap::new(&column.name, Feed::Name(column.name.clone()));
+        let mut map = ColumnMap::new(route.fit_name(&column.name), Feed::Name(column.name.clone()));
         if let Some((table, pairs)) = &pairs {
             let to = &table.columns[pairs[at].ok_or_else(|| {
                 Problem::value(format!("{} has no column for {}", table.name, column.name))
@@ -82,6 +82,7 @@ fn by_name(
             map.to.clone_from(&to.name);
         } else {
             (map.not_null, map.key) = (column.not_null, source.primary_key.contains(&column.name));
+            map.identity = route.carries_identity(source, column);
         }
         maps.push(map);
     }

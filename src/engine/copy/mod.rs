@@ -13,7 +13,7 @@ use super::unit::lock;
 use crate::catalog::{self, Table};
 use crate::connect::{Depth, Endpoint, Flow, Mode, Role, Rows, Selection, Session, Source, Target};
 use crate::data::{Batch, Kind, Problem, Result, names};
-use crate::package::CopyTask;
+use crate::package::{CopyTask, Step, Task, Transaction};
 use crate::transform::{ColumnMap, Mapper, table_for};
 
 pub fn run(task: &CopyTask, context: &StepContext, report: &mut StepReport) -> Result<()> {
@@ -75,7 +75,8 @@ impl Copy<'_> {
         let (context, cancel) = (self.context, &self.context.unit.cancel);
         let rows = self.with_source(|source| self.rows(source))?;
         let name = self.task.to.table.clone().unwrap_or_else(|| self.to.provider.table_name(rows.name()));
-        refuse_same_table(self.from, self.to, &name, || self.with_source(|source| source.tables_behind(&rows)))?;
+        let is_one_place = context.sources.is_one_place(self.from, self.to, cancel);
+        refuse_same_table(self.to, &name, is_one_place, || self.with_source(|source| source.tables_behind(&rows)))?;
         let selection =
             Selection::new(rows, self.from.options.among(self.from.info().read_options).with(&self.task.from.options));
         let depth = if context.guess.is_some() { Depth::Head } else { Depth::Whole };
@@ -87,26 +88,50 @@ impl Copy<'_> {
         let session = context.unit.session(self.to)?;
         let existing =
             make_room(&mut **lock(&session), self.to, &name, self.task.to.mode.into()).map_err(at_destination)?;
-        let existing = existing.map(|table| Table { name: name.clone(), ..table });
+        let existing = existing.map(|table| self.to.as_written(Table { name: name.clone(), ..table }));
         let maps = self.maps(&selection, &description, existing.as_ref(), report)?;
         let table = match existing {
             Some(table) if self.task.to.mode == Mode::Truncate => lock(&session).empty(&name).map(|()| table),
             Some(table) => Ok(table),
             None => {
                 lock(context.created).insert((self.task.to.connection.clone(), name.to_lowercase()));
-                let table = table_for(&name, maps.iter());
-                lock(&session).create(&table).map(|()| table)
+                self.create(table_for(&name, maps.iter()), &mut **lock(&session))
             }
         };
         let table = table.map_err(at_destination)?;
         let mapper = Mapper::new(&maps, &description.table, &table)
             .map_err(|problem| problem.about(self.from.label(Role::Source)))?;
         let columns = mapper.names();
-        let target = Target { keys: self.keys(&maps, &columns, &table)?, table: name, columns, whole_batches: false };
+        let target = Target {
+            keys: self.keys(&maps, &columns, &table)?,
+            table: name,
+            columns,
+            whole_batches: false,
+            options: self.to.options.among(self.to.info().write_options),
+            loaded_later: self.loaded_later(),
+        };
 
         let guess = context.guess.filter(|guess| !guess.columns.is_empty());
         let load = Load { selection, mapper, target, table, watch: guess.map(|guess| guess.watch(&description)) };
         self.load(load, &session, report)
+    }
+
+    /// A server has its own idea of the types that it was asked for.
+    fn create(&self, table: Table, session: &mut dyn Session) -> Result<Table> {
+        session.create(&table)?;
+        Ok(if self.to.is_server() { session.describe(&table.name)?.unwrap_or(table) } else { table })
+    }
+
+    fn loaded_later(&self) -> Vec<String> {
+        let later =
+            self.context.later.iter().filter(|step| self.to.is_server() && step.transaction != Transaction::Own);
+        let table = |step: &Step| match &step.task {
+            Task::Copy(copy) if copy.to.connection == self.task.to.connection => {
+                copy.to.table.clone().or(copy.from.table.clone())
+            }
+            _ => None,
+        };
+        later.filter_map(table).collect()
     }
 
     fn load(&self, load: Load, session: &Mutex<Box<dyn Session>>, report: &mut StepReport) -> Result<()> {
@@ -143,7 +168,7 @@ impl Copy<'_> {
             };
             let summary =
                 self.with_source(|source| pump(source, &selection, cancel, stages, &mut write).map_err(blame))?;
-            writer.finish().map_err(|problem| self.at_destination(problem)).map(|()| summary)?
+            writer.finish().map_err(blame).map(|()| summary)?
         };
         watch.map_or(Ok(()), |watch| watch.verify())?;
         (report.written, report.skipped) = (written, summary.skipped());

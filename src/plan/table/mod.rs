@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::{ColumnEdit, Existing, TableChoice, Verdict};
 use crate::catalog::{Index, Table};
 use crate::connect::{Endpoint, Mode};
-use crate::data::{Conventions, Doubt, Inference, Problem, names};
+use crate::data::{Column, Conventions, Doubt, Inference, Problem, names};
 use crate::engine::{Guess, Survey};
 use crate::sql::ddl;
 use crate::transform::{ColumnMap, Feed, Route, pair_columns, table_for};
@@ -40,7 +40,7 @@ impl ColumnPlan {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct TablePlan {
     pub choice: TableChoice,
     pub survey: Arc<Survey>,
@@ -51,6 +51,7 @@ pub struct TablePlan {
     pub table: Table,
     /// What keeps the copy from starting, whatever the rows hold.
     pub blockers: Vec<Problem>,
+    pub route: Route,
     stated: Conventions,
     /// What the user's own SQL makes.
     own_table: Option<Table>,
@@ -61,8 +62,10 @@ impl TablePlan {
         let stated = choice.selection(&ends.source).options.conventions();
         let inferences = survey.profile.conclude(stated);
         let (columns, table, blockers) = Default::default();
+        let into = existing.as_ref().map_or(&choice.into, |existing| &existing.table.name).clone();
         let mut plan = Self {
-            choice: choice.clone(),
+            choice: TableChoice { into, ..choice.clone() },
+            route: Route::between(&ends.source, &ends.destination),
             survey,
             existing,
             inferences,
@@ -80,11 +83,11 @@ impl TablePlan {
                 .map_err(|problem| plan.blockers.push(problem))
                 .unwrap_or_default();
         }
-        plan.map_columns(Route::between(&ends.source, &ends.destination));
+        plan.map_columns();
         plan.table = match (plan.kept_table(), &plan.own_table) {
             (Some(kept), _) => kept.clone(),
-            (None, Some(own)) => Table { indexes: plan.new_table().indexes, ..own.clone() },
-            (None, None) => plan.new_table(),
+            (None, Some(own)) => Table { indexes: plan.new_table(&ends.destination).indexes, ..own.clone() },
+            (None, None) => plan.new_table(&ends.destination),
         };
         plan.assess_columns();
         plan.check(&ends.destination);
@@ -125,10 +128,10 @@ impl TablePlan {
         rows
     }
 
-    fn map_columns(&mut self, route: Route) {
-        let rows = self.rows();
+    fn map_columns(&mut self) {
+        let (rows, route) = (self.rows(), self.route);
         let (source, kept) = (self.source(), self.given_table());
-        let pairs = kept.map(|table| pair_columns(source, &self.survey.selection.options, table));
+        let pairs = kept.map(|table| pair_columns(source, &self.survey.selection.options, table, route));
         let in_kept = names::Finder::new(kept.iter().flat_map(|table| table.column_names()));
         let edits = &self.choice.edits;
         let claimed: HashSet<usize> =
@@ -141,7 +144,8 @@ impl TablePlan {
             let target = edit.to.as_ref().map_or(paired, |to| in_kept.find(to));
             let existing = kept.zip(target).map(|(table, target)| &table.columns[target]);
             let from = column.map(|column| &column.name).or(edit.source.as_ref()).cloned().unwrap_or_default();
-            let to = existing.map(|column| &column.name).or(edit.to.as_ref()).unwrap_or(&from).clone();
+            let to = existing
+                .map_or_else(|| route.fit_name(edit.to.as_ref().unwrap_or(&from)), |column| column.name.clone());
             let fed = column.filter(|_| edit.constant.is_none());
             let was_key = match kept {
                 Some(table) => !keys_chosen && self.choice.mode == Mode::Upsert && table.primary_key.contains(&to),
@@ -155,11 +159,18 @@ impl TablePlan {
                 native: edit.native.clone(),
                 not_null: edit.not_null.unwrap_or(carried_not_null),
                 key: edit.key.unwrap_or(was_key),
+                identity: edit.identity.unwrap_or(fed.is_some_and(|column| route.carries_identity(source, column))),
                 conventions: edit.conventions,
                 ..ColumnMap::new(to, edit.constant.clone().map_or(Feed::Name(from), Feed::Constant))
             };
             let inferred = route.needs_values(&map, fed, existing);
             route.complete(&mut map, fed, fed.and(at).map(|at| &self.inferences[at]), existing);
+            let is_unique = |column: &Column| {
+                source.indexes.iter().any(|index| index.unique && index.columns.contains(&column.name))
+            };
+            if existing.is_none() && edit.data_type.is_none() && fed.is_some_and(is_unique) {
+                map.data_type = map.data_type.map(|data_type| route.as_key(data_type));
+            }
             let verdict = if edit.skip || existing.is_some_and(|column| column.computed) {
                 Verdict::Skipped
             } else {
@@ -197,7 +208,7 @@ impl TablePlan {
     }
 
     /// The source's key and indexes go with it, as far as all their columns do.
-    fn new_table(&self) -> Table {
+    fn new_table(&self, destination: &Endpoint) -> Table {
         let (mut table, source, into) = (table_for(&self.choice.into, self.maps()), self.source(), &self.choice.into);
         let renamed = |names: &[String]| -> Option<Vec<String>> {
             names
@@ -210,12 +221,34 @@ impl TablePlan {
         {
             table.primary_key = ordered;
         }
-        let carry = |index: &Index| {
-            let name = if *into == source.name { index.name.clone() } else { format!("{into}_{}", index.name) };
-            Some(Index { name, unique: index.unique, columns: renamed(&index.columns)? })
+        let Some(dialect) = destination.provider.dialect() else { return table };
+        // Some engines want an index's name to be unique among those of all tables.
+        let bare = dialect.split(into).1;
+        let is_distinct = |name: &str| {
+            *into == source.name && (self.route.same_engine || name.to_lowercase().contains(&bare.to_lowercase()))
         };
-        table.indexes = source.indexes.iter().filter_map(carry).collect();
-        table
+        let too_long = |name: &String| {
+            table.columns.iter().any(|c| c.name == *name && self.route.as_key(c.data_type) != c.data_type)
+        };
+        let mut indexes = Vec::new();
+        for index in &source.indexes {
+            let name = dialect.fit_name(&if is_distinct(&index.name) {
+                index.name.clone()
+            } else {
+                format!("{bare}_{}", index.name)
+            });
+            match renamed(&index.columns) {
+                Some(columns) if !index.unique && columns.iter().any(too_long) => {
+                    table.uncarried.push("indexes on long text")
+                }
+                columns => indexes.extend(columns.map(|columns| Index { name, unique: index.unique, columns })),
+            }
+        }
+        for column in &mut table.columns {
+            column.limits =
+                dialect.limits(&column.native.clone().unwrap_or_else(|| dialect.native_type(column.data_type)));
+        }
+        Table { indexes, ..table }
     }
 
     pub fn first_impossible(&self) -> Option<(usize, &Problem)> {

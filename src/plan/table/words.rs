@@ -10,7 +10,7 @@ use crate::plan::Verdict;
 impl TablePlan {
     /// What a user who sees no screens should be told.
     pub fn notes(&self) -> Vec<String> {
-        let mut notes = self.survey.description.notes.clone();
+        let mut notes: Vec<String> = self.survey.description.notes.iter().cloned().chain(self.shortened()).collect();
         for column in &self.columns {
             let (name, found) = (&column.map.to, column.source.map(|at| &self.inferences[at]));
             let is_computed = column.target.is_some_and(|at| self.table.columns[at].computed);
@@ -20,16 +20,34 @@ impl TablePlan {
                 Verdict::Lossy(loss) if column.map.conventions.drop_zeros => Some(format!("Column {name}: {loss}")),
                 _ => found
                     .filter(|_| column.inferred && column.map.data_type == Some(DataType::TEXT))
-                    .and_then(|found| found.doubt_note(name)),
+                    .and_then(|found| self.route.text_note(found, name)),
             });
         }
         notes
     }
 
+    /// Why a column of times is text, if that is for want of a type at the destination.
+    pub fn forced_text(&self, column: &ColumnPlan) -> Option<String> {
+        let is_forced = column.inferred && column.is_copied() && column.map.data_type == Some(DataType::TEXT);
+        self.route.needs_text(&self.inferences[column.source.filter(|_| is_forced)?])
+    }
+
+    /// The columns whose names are too long for a new table.
+    pub fn shortened(&self) -> impl Iterator<Item = String> {
+        let wanted = |column: &ColumnPlan| {
+            let renamed = column.edit.and_then(|at| self.choice.edits[at].to.as_ref());
+            let name = renamed.or(column.source.map(|at| &self.source().columns[at].name))?;
+            (self.route.fit_name(name) != *name)
+                .then(|| format!("{} is too long a name, and is {}.", show::quoted(name), column.map.to))
+        };
+        self.columns.iter().filter(|column| column.is_copied() && self.given_table().is_none()).filter_map(wanted)
+    }
+
     /// Says what the source's tables have that their new copies will not.
     pub fn uncarried<'a>(plans: impl Iterator<Item = &'a Self>, destination: &Endpoint) -> Option<String> {
         let created = plans.filter(|plan| plan.kept_table().is_none() && destination.is_database());
-        let kinds: BTreeSet<&str> = created.flat_map(|plan| plan.source().uncarried.iter().copied()).collect();
+        let kinds: BTreeSet<&str> =
+            created.flat_map(|plan| plan.source().uncarried.iter().chain(&plan.table.uncarried).copied()).collect();
         (!kinds.is_empty()).then(|| format!("The source's {} are not copied.", show::list(kinds, "and")))
     }
 

@@ -25,6 +25,8 @@ static INFO: ProviderInfo = ProviderInfo {
     extensions: &["xlsx", "xls", "xlsb", "xlsm", "ods"],
     written_extensions: &["xlsx"],
     schemes: &[],
+    address_parts: &[],
+    port: None,
     magic: &[workbook::ZIP_MAGIC, workbook::COMPOUND_MAGIC],
     capabilities: Capabilities {
         many_tables: true,

@@ -134,7 +134,7 @@ impl Source for ExcelSource {
         Ok(self
             .workbook
             .sheet_names()
-            .map(|name| TableEntry { name: name.clone(), schema: None, kind: "sheet" })
+            .map(|name| TableEntry { name: name.clone(), kind: "sheet", ..TableEntry::default() })
             .collect())
     }
 

@@ -24,6 +24,7 @@ pub fn tables(connection: &Connection) -> Result<Vec<TableEntry>> {
             name: row.get(0)?,
             schema: Some("main".into()),
             kind: if row.get(1)? { "view" } else { "table" },
+            estimate: None,
         })
     })
 }
@@ -133,7 +134,8 @@ pub fn structure(connection: &Connection, name: &str) -> Result<Option<Table>> {
     key.sort_by_key(|(_, place)| *place);
     // A lone INTEGER key is the rowid, which numbers rows by itself.
     if let [(only, _)] = key.as_mut_slice() {
-        only.has_default |= only.native.as_ref().is_some_and(|native| native.eq_ignore_ascii_case("INTEGER"));
+        only.identity = only.native.as_ref().is_some_and(|native| native.eq_ignore_ascii_case("INTEGER"));
+        only.has_default |= only.identity;
     }
     let primary_key = key.iter().map(|(column, _)| column.name.clone()).collect();
 

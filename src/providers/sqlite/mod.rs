@@ -33,6 +33,8 @@ static INFO: ProviderInfo = ProviderInfo {
     extensions: EXTENSIONS,
     written_extensions: EXTENSIONS,
     schemes: &[],
+    address_parts: &[],
+    port: None,
     magic: &[b"SQLite format 3\0"],
     capabilities: Capabilities {
         many_tables: true,

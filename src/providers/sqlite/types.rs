@@ -32,6 +32,7 @@ impl Dialect for SqliteDialect {
     fn native_type(&self, portable: DataType) -> String {
         match portable {
             DataType::Integer { .. } => "INTEGER".to_owned(),
+            DataType::Uuid => "TEXT".to_owned(),
             DataType::Text { length: Some(length) } => format!("VARCHAR({length})"),
             DataType::Decimal { precision, scale } if precision > LONGEST_PLAIN_DECIMAL => {
                 format!("{LONG_DECIMAL}({precision},{scale})")

@@ -24,6 +24,8 @@ static INFO: ProviderInfo = ProviderInfo {
     extensions: EXTENSIONS,
     written_extensions: EXTENSIONS,
     schemes: &[],
+    address_parts: &[],
+    port: None,
     magic: &[],
     capabilities: Capabilities {
         many_tables: false,

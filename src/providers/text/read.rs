@@ -30,7 +30,7 @@ impl TextSource {
 
 impl Source for TextSource {
     fn tables(&mut self) -> Result<Vec<TableEntry>> {
-        Ok(vec![TableEntry { name: self.name.clone(), schema: None, kind: "file" }])
+        Ok(vec![TableEntry { name: self.name.clone(), kind: "file", ..TableEntry::default() }])
     }
 
     fn describe(&mut self, selection: &Selection, depth: Depth, cancel: &Cancel) -> Result<Description> {

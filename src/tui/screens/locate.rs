@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Paragraph};
 
 use super::Screen;
+use crate::connect::locator;
 use crate::data::show;
 use crate::tui::keys::{self, Action, Binding, Input, Motion};
 use crate::tui::theme;
@@ -14,6 +15,7 @@ use crate::tui::widgets::{self, Cursor, FormView, LineInput};
 use crate::wizard::{FormId, Message, Place, Wizard};
 
 const COMPLETE: Binding = Binding::new("Tab", "complete", &[(KeyCode::Tab, Action::Complete)]);
+const TEST: Binding = Binding::new("F5", "test", &[(KeyCode::F(5), Action::Test)]);
 const SWITCH: Binding = Binding::new("Shift-Tab", "", &[(KeyCode::BackTab, Action::SwitchPane)]);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,10 +51,17 @@ impl Locate {
         FormId::End(self.place)
     }
 
+    fn is_server(&self, wizard: &Wizard) -> bool {
+        wizard.address(self.place).is_some()
+    }
+
     fn follow(&mut self, wizard: &Wizard) {
         let locator = &wizard.browser(self.place).locator;
         if self.input.text() != locator {
             (self.input, self.files, self.browsing) = (LineInput::new(locator), Cursor::default(), false);
+        }
+        if self.pane == Pane::Options && wizard.form(self.form()).is_empty() {
+            self.pane = Pane::Locator;
         }
     }
 
@@ -100,18 +109,30 @@ impl Locate {
 
     fn draw_locator(&self, wizard: &Wizard, frame: &mut Frame, area: Rect) -> Rect {
         let (focused, browser) = (self.pane == Pane::Locator, wizard.browser(self.place));
-        let mut spans = vec![Span::styled("File  ", if focused { theme::FOCUS } else { theme::STRONG })];
-        spans.extend(self.input.spans(usize::from(area.width).saturating_sub(6), focused));
+        let label = if self.is_server(wizard) { "URL   " } else { "File  " };
+        let mut spans = vec![Span::styled(label, if focused { theme::FOCUS } else { theme::STRONG })];
+        // With a server picked, the scheme may be left out.
+        let has_scheme = browser.locator.contains("://") || !self.is_server(wizard);
+        let mask = |text: &str| {
+            if has_scheme { locator::masked(text) } else { locator::masked(&format!("://{text}")).split_off(3) }
+        };
+        spans.extend(self.input.masked(mask).spans(usize::from(area.width).saturating_sub(6), focused));
         let hint = match self.place {
+            _ if self.is_server(wizard) => {
+                if browser.locator.is_empty() { "paste one, or fill in the form" } else { "" }.to_owned()
+            }
             Place::Destination if browser.split().1.is_empty() => {
                 format!("{}  (or type a name)", wizard.proposed_destination())
             }
-            _ if browser.locator.is_empty() => "type to filter, or paste a path".to_owned(),
+            _ if browser.locator.is_empty() => "type to filter, or paste a path or a URL".to_owned(),
             _ => String::new(),
         };
         spans.push(Span::styled(show::printable(&hint).into_owned(), theme::FAINT));
         let mut lines = vec![Line::from(spans)];
-        lines.extend(wizard.refusal.iter().flat_map(|problem| widgets::problem_lines(problem, area.width)));
+        let refusal = wizard.refusal.iter().filter(|_| wizard.dialog.is_none());
+        lines.extend(refusal.flat_map(|problem| widgets::problem_lines(problem, area.width)));
+        let tested = browser.tested.iter().filter(|_| wizard.refusal.is_none());
+        lines.extend(tested.flat_map(|summary| widgets::wrapped(&format!("✓ {summary}"), theme::GOOD, area.width)));
         lines.push(Line::default());
         let (top, rest) = widgets::split_top(area, lines.len());
         frame.render_widget(Paragraph::new(lines), top);
@@ -128,6 +149,12 @@ impl Locate {
         self.files.draw_if(shown, frame, area, matches.len(), |at, style| {
             let entry = &matches[at];
             let (name, details) = match entry.size {
+                _ if let Some(url) = &entry.url => {
+                    return vec![
+                        Span::styled(show::pad(&entry.name, 14, false) + " ", style),
+                        Span::styled(show::clip(url, usize::from(area.width).saturating_sub(18)), theme::FAINT),
+                    ];
+                }
                 None => (format!("{}/", entry.name), String::new()),
                 Some(size) => (
                     entry.name.clone(),
@@ -147,11 +174,16 @@ impl Screen for Locate {
     fn bindings(&self, wizard: &Wizard) -> Vec<Binding> {
         let switch = SWITCH.labelled(match self.next_pane(wizard) {
             _ if self.place == Place::Package => "",
+            Pane::Locator if self.is_server(wizard) => "URL",
             Pane::Locator => "file",
             Pane::Providers => "kind",
+            Pane::Options if self.is_server(wizard) => "form",
             Pane::Options => "options",
         });
         match self.pane {
+            Pane::Locator | Pane::Options if self.is_server(wizard) => {
+                vec![keys::MOVE, switch, TEST, keys::NEXT.labelled("connect"), keys::BACK, keys::HELP_BY_F1]
+            }
             Pane::Locator => vec![keys::MOVE, COMPLETE, switch, keys::NEXT, keys::BACK],
             Pane::Providers => vec![keys::MOVE.labelled("choose"), switch, keys::NEXT.labelled("done"), keys::BACK],
             Pane::Options => vec![keys::MOVE, keys::CHANGE.labelled("change"), switch, keys::NEXT, keys::BACK],
@@ -161,7 +193,29 @@ impl Screen for Locate {
     fn capture(&mut self, input: &Input, wizard: &Wizard) -> Option<Vec<Message>> {
         self.follow(wizard);
         match (self.pane, input.code()) {
+            (_, Some(KeyCode::BackTab | KeyCode::Enter | KeyCode::F(5))) if self.pane == Pane::Options => {
+                self.options.stop_typing();
+                return None;
+            }
             (_, Some(KeyCode::BackTab)) => return None,
+            (Pane::Options, Some(KeyCode::Up)) if self.is_server(wizard) && self.options.is_on_first() => {
+                self.options.stop_typing();
+                self.pane = Pane::Locator;
+            }
+            (Pane::Locator, Some(KeyCode::Down | KeyCode::Tab))
+            | (Pane::Providers, Some(KeyCode::Enter | KeyCode::Tab | KeyCode::Right))
+                if self.is_server(wizard) =>
+            {
+                self.pane = Pane::Options;
+            }
+            // Whichever field it is pasted into, a whole connection string fills in the form.
+            (Pane::Options, _)
+                if let Input::Paste(text) = input
+                    && wizard.registry.by_text(text).is_some() =>
+            {
+                self.options.stop_typing();
+                return Some(vec![Message::set(self.form(), "location", text.trim())]);
+            }
             (Pane::Options, _) => return self.options.handle(input, self.form(), &wizard.form(self.form())),
             (Pane::Providers, Some(KeyCode::Enter | KeyCode::Tab | KeyCode::Right)) => self.pane = Pane::Locator,
             (_, Some(KeyCode::Char('?'))) if self.input.text().is_empty() => return None,
@@ -179,6 +233,7 @@ impl Screen for Locate {
         let highlighted = self.highlighted(wizard).filter(|_| self.pane == Pane::Locator && !wizard.is_waiting());
         match (action, highlighted) {
             (Action::SwitchPane, _) => self.pane = self.next_pane(wizard),
+            (Action::Test, _) => return vec![Message::TestConnection],
             (Action::Complete, _) => return vec![Message::Complete(self.files.at)],
             (Action::Next, Some(at)) if wizard.browser(self.place).matches[at].size.is_none() => {
                 return vec![Message::Complete(at)];
@@ -228,6 +283,9 @@ impl Screen for Locate {
         self.draw_providers(wizard, frame, providers);
         let fields = wizard.form(self.form());
         let rest = self.draw_locator(wizard, frame, main);
+        if self.is_server(wizard) {
+            return self.options.draw(&fields, self.pane == Pane::Options, frame, rest);
+        }
         let (files, options) = widgets::split_bottom(
             rest,
             if fields.is_empty() { 0 } else { fields.len().min(6) + FormView::HELP_ROWS + 1 },

@@ -32,9 +32,8 @@ impl Tables {
         let many = wizard.destination().is_some_and(|destination| destination.capabilities().many_tables);
         self.cursor.draw(frame, area, shown.len(), |at, style| {
             let table = &wizard.tables[shown[at]];
-            let rows = table.rows().map_or(if table.problem().is_some() { "✗" } else { "…" }.to_owned(), |rows| {
-                show::counted(rows, "row")
-            });
+            let unknown = if wizard.source().is_some_and(|source| source.is_server()) { "" } else { "…" };
+            let rows = table.size().unwrap_or(if table.problem().is_some() { "✗" } else { unknown }.to_owned());
             let into = wizard
                 .destination()
                 .filter(|_| !many)

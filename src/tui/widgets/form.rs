@@ -27,6 +27,10 @@ impl FormView {
         Self { key: key.to_owned(), ..Self::default() }
     }
 
+    pub fn is_on_first(&self) -> bool {
+        self.cursor.at == 0
+    }
+
     fn follow(&mut self, fields: &[Field]) {
         self.cursor.at = fields
             .iter()
@@ -36,6 +40,11 @@ impl FormView {
         if let Some(field) = fields.get(self.cursor.at).filter(|field| field.key != self.key) {
             (self.key, self.typing) = (field.key.clone(), None);
         }
+    }
+
+    /// Goes back to showing the field's value, which something else may be about to change.
+    pub fn stop_typing(&mut self) {
+        self.typing = None;
     }
 
     /// Nothing if the input is not the form's.
@@ -50,7 +59,7 @@ impl FormView {
             (Some(KeyCode::Right), _) if cycles => return set(after(1)),
             (Some(KeyCode::Char(' ')), _) if cycles && !field.free => return set(after(1)),
             (Some(KeyCode::Left), _) if cycles => return set(after(field.choices.len() - 1)),
-            (Some(KeyCode::Char('?')), _) if self.typing.is_none() => return None,
+            (Some(KeyCode::Char('?')), _) if self.typing.is_none() && !field.is_secret => return None,
             (Some(KeyCode::Char(c)), _) if !field.free => {
                 let starts = |at: &usize| field.choices[*at].1.to_lowercase().starts_with(c.to_ascii_lowercase());
                 let next =
@@ -85,13 +94,18 @@ impl FormView {
         let (current, typing) = (focused.then_some(self.cursor.at), &self.typing);
         self.cursor.draw_if(focused, frame, list, fields.len(), |at, style| {
             let field = &fields[at];
-            let shown = show::clip(if field.shown() == " " { "space" } else { field.shown() }, room.saturating_sub(4));
+            let shown = field.shown();
+            let shown = show::clip(if shown == " " { "space" } else { &shown }, room.saturating_sub(4));
             let mut spans = match typing {
                 _ if Some(at) != current => vec![Span::raw(format!("  {shown}"))],
                 None if !field.choices.is_empty() => vec![Span::styled(format!("‹ {shown} ›"), style)],
                 _ => [
                     vec![Span::raw("  ")],
-                    typing.clone().unwrap_or_else(|| LineInput::new(&field.value)).spans(room.saturating_sub(2), true),
+                    typing
+                        .clone()
+                        .unwrap_or_else(|| LineInput::new(&field.value))
+                        .masked(|text| field.masked(text))
+                        .spans(room.saturating_sub(2), true),
                 ]
                 .concat(),
             };

@@ -51,6 +51,13 @@ impl LineInput {
         true
     }
 
+    /// The same with its text as `mask` shows it, character for character.
+    pub fn masked(&self, mask: impl Fn(&str) -> String) -> Self {
+        let text = mask(&self.text);
+        let caret = text.char_indices().nth(self.text[..self.caret].chars().count()).map_or(text.len(), |(at, _)| at);
+        Self { text, caret }
+    }
+
     /// The part around the caret that fits in `width`.
     pub fn spans(&self, width: usize, focused: bool) -> Vec<Span<'static>> {
         let (before, rest) = self.text.split_at(self.caret);

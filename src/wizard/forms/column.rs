@@ -16,8 +16,11 @@ fn field_of(transform: &Transform) -> (usize, &'static str) {
         Transform::Trim => (0, "trim"),
         Transform::Substring { .. } => (1, "substring"),
         Transform::ParseDate(_) => (2, "parse_date"),
-        Transform::FormatDate(_) => (3, "format_date"),
-        Transform::Upper | Transform::Lower => (4, "case"),
+        Transform::AssumeZone(_) => (3, "assume_zone"),
+        Transform::LocalTime(_) => (4, "local_time"),
+        Transform::Round(_) => (5, "round"),
+        Transform::FormatDate(_) => (6, "format_date"),
+        Transform::Upper | Transform::Lower => (7, "case"),
     }
 }
 
@@ -76,6 +79,14 @@ impl Wizard {
                 "Part of the primary key, and of what an upsert matches on.",
             ));
         }
+        if plan.given_table().is_none() && plan.route.can_number(map) {
+            fields.push(Field::flag(
+                "identity",
+                "Identity",
+                map.identity,
+                "Whether the table numbers further rows here. The source's values are kept.",
+            ));
+        }
         let transform = |key: &str| {
             map.transforms
                 .iter()
@@ -119,6 +130,39 @@ impl Wizard {
             )
             .offering(patterns(&WRITE_PATTERNS)),
         ]);
+        // Each of these is on offer only for the values that it suits.
+        let read_as = column.source.map(|at| plan.inferences[at].data_type).unwrap_or_default();
+        let is_local = matches!(read_as, DataType::Date | DataType::DateTime { .. });
+        let has_decimals =
+            read_as.size().is_some_and(|_| read_as.is_number()) || read_as == DataType::Float || read_as.is_time();
+        let adjustments = [
+            (
+                has_decimals,
+                "round",
+                "Round to",
+                "Decimals, or digits of a second, to keep. Times are cut, not rounded.",
+                &["0", "2", "3", "6"][..],
+            ),
+            (
+                is_local,
+                "assume_zone",
+                "Is in zone",
+                "Give times the offset of this zone: UTC, +01:00 or Europe/Berlin.",
+                &["UTC"],
+            ),
+            (
+                matches!(read_as, DataType::Zoned { .. }),
+                "local_time",
+                "Local time in",
+                "Drop the offset, as clocks in this zone showed it: UTC or Europe/Berlin.",
+                &["UTC"],
+            ),
+        ];
+        for (_, key, label, help, usual) in
+            adjustments.into_iter().filter(|(suits, key, ..)| *suits || !transform(key).is_empty())
+        {
+            fields.push(Field::text(key, label, argument(key), help).offering(patterns(usual)));
+        }
         Some(fields)
     }
 
@@ -156,6 +200,7 @@ impl Wizard {
                 keyed.into_iter().for_each(|at| self.edit_column(at, |edit| edit.key = Some(true)));
                 Box::new(move |edit| edit.key = Some(on))
             }
+            "identity" => Box::new(move |edit| edit.identity = Some(on)),
             "skip" => Box::new(move |edit| edit.skip = on),
             "constant" => Box::new(move |edit| edit.constant = text.or(keeps_constant.then(String::new))),
             _ => {

@@ -3,12 +3,15 @@
 mod builder;
 mod column;
 mod options;
+mod server;
 
 use std::path::PathBuf;
 
 use super::{Dialog, Lane, Place, Request, Wizard};
-use crate::connect::{Mode, Registry};
+use crate::connect::Mode;
+use crate::connect::options::CREATE_DATABASE;
 use crate::data::{Keyword, Problem, Result};
+use crate::stream::Location;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FormId {
@@ -20,9 +23,11 @@ pub enum FormId {
     Builder,
     QueryFile,
     Save,
+    Password,
+    NewDatabase,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Field {
     pub key: String,
     pub label: String,
@@ -31,6 +36,8 @@ pub struct Field {
     pub choices: Vec<(String, String)>,
     /// Whether other text can be typed.
     pub free: bool,
+    /// The value is never to be shown, unless it only refers to a secret.
+    pub is_secret: bool,
     /// Why it has this value.
     pub note: String,
     pub help: String,
@@ -72,8 +79,14 @@ impl Field {
     }
 
     /// The value as people read it.
-    pub fn shown(&self) -> &str {
-        self.choices.iter().find(|(value, _)| *value == self.value).map_or(&self.value, |(_, label)| label)
+    pub fn shown(&self) -> String {
+        self.masked(self.choices.iter().find(|(value, _)| *value == self.value).map_or(&self.value, |(_, label)| label))
+    }
+
+    /// Text of this field as it may be shown, character for character.
+    pub fn masked(&self, text: &str) -> String {
+        let is_reference = ["${env:", "${file:", "${command:"].iter().any(|start| text.starts_with(start));
+        if self.is_secret && !is_reference { "•".repeat(text.chars().count()) } else { text.to_owned() }
     }
 }
 
@@ -83,6 +96,8 @@ impl Wizard {
             FormId::End(place) => {
                 format!("{} options", self.provider(place).map_or("", |provider| provider.info().title))
             }
+            FormId::Password => format!("Log in to {}", self.asking.login),
+            FormId::NewDatabase => "New database".to_owned(),
             FormId::Format => "Format".to_owned(),
             FormId::Table => format!("Where {} goes", self.table().map_or("", |table| table.name())),
             FormId::Column => format!(
@@ -106,6 +121,13 @@ impl Wizard {
                 vec![Field::text("path", "File", &self.path_field, "A UTF-8 text file that holds one query.")]
             }
             FormId::Save => self.save_fields(),
+            FormId::Password => vec![Field {
+                is_secret: true,
+                ..Field::text("password", "Password", &self.asking.typed, &self.asking.why)
+            }],
+            FormId::NewDatabase => {
+                vec![Field::text("path", "Name", &self.path_field, "It is created when the copy runs.")]
+            }
         };
         for field in fields.iter_mut().filter(|_| !self.drafts.is_empty()) {
             if let Some((draft, problem)) = self.drafts.get(&(form, field.key.clone())) {
@@ -124,7 +146,11 @@ impl Wizard {
             FormId::Builder => self.set_builder(key, value),
             FormId::Save if key == "again" => Mode::from_word(value)
                 .map(|mode| self.fresh_tables().into_iter().for_each(|at| self.set_mode(at, mode))),
-            FormId::QueryFile | FormId::Save => {
+            FormId::Password => {
+                value.clone_into(&mut self.asking.typed);
+                Ok(())
+            }
+            FormId::QueryFile | FormId::Save | FormId::NewDatabase => {
                 value.clone_into(&mut self.path_field);
                 Ok(())
             }
@@ -145,7 +171,7 @@ impl Wizard {
     pub(super) fn open_form(&mut self, form: FormId, field: &'static str) {
         self.first_field = field;
         match form {
-            FormId::QueryFile => self.path_field.clear(),
+            FormId::QueryFile | FormId::NewDatabase => self.path_field.clear(),
             FormId::Save if !self.path_field.ends_with(".toml") => {
                 let stem = self.source().map(|source| source.location.stem()).unwrap_or_default();
                 self.path_field = format!("{stem}.toml");
@@ -161,15 +187,24 @@ impl Wizard {
 
     /// Enter in a form. Its fields have taken effect already, so this mostly closes it.
     pub(super) fn submit(&mut self, form: FormId) {
-        if matches!(form, FormId::Save | FormId::QueryFile) {
+        if matches!(form, FormId::Save | FormId::QueryFile | FormId::NewDatabase) {
             self.drafts.clear();
             if self.path_field.trim().is_empty() {
-                self.drafts.insert((form, "path".to_owned()), (String::new(), Problem::usage("type a file name")));
+                self.drafts.insert((form, "path".to_owned()), (String::new(), Problem::usage("type a name")));
             }
         }
         match form {
             _ if !self.drafts.is_empty() => {}
             FormId::Save => self.save(false),
+            FormId::Password => self.take_password(),
+            FormId::NewDatabase => {
+                for (key, value) in
+                    [("database", self.path_field.trim().to_owned()), (CREATE_DATABASE.key, true.to_string())]
+                {
+                    self.set(FormId::End(Place::Destination), key, &value);
+                }
+                self.try_again();
+            }
             FormId::QueryFile => {
                 self.ask(Lane::Act, 0, Request::ReadText(self.typed_path()));
             }
@@ -184,7 +219,7 @@ impl Wizard {
     }
 
     pub(super) fn typed_path(&self) -> PathBuf {
-        Registry::locate(&self.path_field, &self.here).path().map(ToOwned::to_owned).unwrap_or_default()
+        Location::typed_path(&self.path_field, &self.here)
     }
 
     fn table_fields(&self) -> Vec<Field> {

@@ -1,8 +1,10 @@
 //! Forms generated from a provider's options.
 
 use super::Field;
+use super::server::ADDRESS_KEYS;
 use crate::connect::{OptionKind, OptionSpec};
 use crate::data::Result;
+use crate::stream::Address;
 use crate::wizard::{Place, TableState, Wizard};
 
 fn field(spec: &OptionSpec, value: &str) -> Field {
@@ -17,7 +19,8 @@ fn field(spec: &OptionSpec, value: &str) -> Field {
             text.offering((now.saturating_sub(1)..=now + 1).map(|count| (count.to_string(), count.to_string())))
         }
         OptionKind::Choice(choices) => Field { free: false, ..text.offering(with_unset(choices, "automatic")) },
-        OptionKind::Text { usual: [], .. } => text,
+        OptionKind::Secret => Field { is_secret: true, ..text },
+        OptionKind::Path | OptionKind::Text { usual: [], .. } => text,
         OptionKind::Text { usual, .. } => text.offering(with_unset(usual, "none")),
     }
 }
@@ -32,25 +35,38 @@ impl Wizard {
     }
 
     pub(super) fn end_fields(&self, place: Place) -> Vec<Field> {
-        let stated = |spec: &OptionSpec| self.browser(place).options.get(spec.key);
-        let is_derived = |spec: &OptionSpec| {
-            self.provider(place).and_then(|provider| provider.implied(&self.location(place), spec.key))
+        let Some(provider) = self.provider(place) else { return Vec::new() };
+        let stated =
+            self.browser(place).options.with(&self.located(place).map(|(_, stated)| stated).unwrap_or_default());
+        let location = self.location(place);
+        let option = |spec: &OptionSpec| {
+            field(spec, stated.get(spec.key).or(provider.implied(&location, spec.key)).unwrap_or(spec.default))
         };
-        self.end_specs(place)
-            .iter()
-            .map(|spec| field(spec, stated(spec).or(is_derived(spec)).unwrap_or(spec.default)))
-            .collect()
+        let fields = self.end_specs(place).iter().map(option).collect();
+        match self.address(place).filter(|_| place != Place::Package) {
+            Some(address) => self.server_fields(place, provider, &address, fields),
+            None => fields,
+        }
     }
 
     pub(super) fn set_end(&mut self, place: Place, key: &str, value: &str) -> Result<()> {
+        let (before, is_of_form) = (self.address(place), !matches!(key, "location" | "provider"));
+        if is_of_form && before.is_some() {
+            // A locator that is not well formed gives way to the form.
+            let _ = self.absorb(place);
+        }
         let mut locator = self.browser(place).locator.clone();
         match key {
             "location" => value.clone_into(&mut locator),
             "provider" => {
-                self.browser_mut(place).provider_was_detected = false;
-                self.browser_mut(place).provider =
-                    self.providers_for(place).into_iter().find(|found| found.info().id == value)
+                let picked = self.providers_for(place).into_iter().find(|found| found.info().id == value);
+                if self.registry.by_text(&locator).is_some_and(|named| named.info().id != value) {
+                    locator.clear();
+                }
+                (self.browser_mut(place).provider, self.browser_mut(place).provider_was_detected) = (picked, false);
             }
+            "save_as" => return self.set_save_as(place, value),
+            _ if ADDRESS_KEYS.contains(&key) => return self.set_address(place, key, value),
             _ if value.is_empty() => drop(self.browser_mut(place).options.remove(key)),
             _ => {
                 let accepted = OptionSpec::find(&self.end_specs(place), key)?.accept(value)?;
@@ -58,6 +74,12 @@ impl Wizard {
             }
         }
         self.set_locator(place, locator);
+        // One server's password and trust are not for the next.
+        let server = |address: Address| (address.scheme, address.host);
+        if !is_of_form && before.is_some() && before.map(server) != self.address(place).map(server) {
+            let browser = self.browser_mut(place);
+            (browser.options, browser.databases) = Default::default();
+        }
         Ok(())
     }
 

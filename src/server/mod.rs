@@ -1,0 +1,30 @@
+//! What all database servers have in common. A provider supplies a [`Driver`] with its type map and catalog queries, and
+//! a [`Link`] that moves rows. The source, the session, the modes and the blame for a bad row are written here, once.
+
+mod blame;
+mod catalog;
+mod filling;
+mod foreign_keys;
+mod link;
+mod load;
+mod login;
+pub mod options;
+mod provider;
+mod session;
+mod source;
+mod spool;
+pub mod tabbed;
+mod uses;
+mod wire;
+mod writer;
+
+pub use catalog::{Catalog, Field, Part, PartKind, Record, ServerTable};
+pub use filling::Filling;
+pub use foreign_keys::ForeignKey;
+pub use link::{
+    Driver, Link, Merge, Read, Staged, Switch, Violation, check_marks, only_reads, own_transaction, savepoint_sql,
+};
+pub use load::Load;
+pub use login::{Failure, Login, Tls};
+pub use provider::{CAPABILITIES, ServerProvider};
+pub use wire::{Wire, lost};

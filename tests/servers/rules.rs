@@ -1,0 +1,186 @@
+//! Constraints, triggers, defaults and limits: as an INSERT would, and never a silent change.
+
+use crate::support::Folder;
+use crate::support::server::{Database, Server, on_each_server};
+
+on_each_server!(
+    a_refusal_names_the_line_the_column_and_the_value,
+    nothing_is_rounded_cut_padded_or_replaced,
+    nulls_are_kept_defaults_fill_what_is_left_out_and_computed_columns_are_skipped,
+    triggers_fire_and_constraints_hold_unless_that_is_turned_off,
+    odd_and_overlong_names_arrive_and_are_found_again,
+);
+
+fn a_refusal_names_the_line_the_column_and_the_value(server: Server) {
+    let db = Database::with(
+        server,
+        "CREATE TABLE parents (id int PRIMARY KEY); INSERT INTO parents VALUES (1);
+         CREATE TABLE t (a int, b int, parent int, size int, note varchar(20), CONSTRAINT t_key PRIMARY KEY (a, b),
+           CONSTRAINT t_parent FOREIGN KEY (parent) REFERENCES parents (id), CONSTRAINT t_size CHECK (size > 0))",
+    );
+    for (row, expected) in [
+        ("1,1,1,1,x", &["line 4, column a, b: \"1\", \"1\" is already in t"][..]),
+        ("2,2,9,1,x", &["line 4, column parent: \"9\" is not a key of parents"]),
+        ("2,2,1,-5,x", &["line 4", "\"-5\"", "t_size"]),
+    ] {
+        let folder = Folder::with("t.csv", format!("a,b,parent,size,note\n1,1,1,1,\"two\nlines\"\n{row}\n3,3,1,1,x\n"));
+        folder.run(&format!("copy t.csv {} --mode append", db.url)).exits(1).says(expected);
+    }
+    assert_eq!(db.sql("SELECT count(*) FROM t"), ["0"]);
+}
+
+fn nothing_is_rounded_cut_padded_or_replaced(server: Server) {
+    let common = [
+        ("decimal(5,2)", "1.005"),
+        ("varchar(3)", "abc "),
+        ("smallint", "40000"),
+        ("date", "2024-03-09 14:30:00"),
+        ("time(0)", "14:30:00.5"),
+    ];
+    let own: &[(&str, &str)] = server.pick(
+        &[
+            ("real", "0.123456789"),
+            ("timestamp", "2024-03-09 14:30:00.1234567"),
+            ("numeric(50,2)", "0.001"),
+            ("money", "0.005"),
+            ("text", "a\0b"),
+            ("timestamptz", "2024-03-09 14:30:00"),
+            ("bit(3)", "x1"),
+            ("\"char\"", "é"),
+            ("jsonb", "{oops"),
+            ("uuid", "nonsense"),
+            ("int[]", "{x}"),
+        ],
+        &[
+            ("float", "0.123456789"),
+            ("double(5,2)", "1.005"),
+            ("datetime", "2024-03-09 14:30:00.5"),
+            ("timestamp NULL", "1969-03-09 14:30:00+00:00"),
+            ("tinyint unsigned", "-1"),
+            ("bigint unsigned", "18446744073709551616"),
+            ("year", "24"),
+            ("enum('red')", "RED"),
+            ("set('red')", "blue"),
+            ("binary(2)", "0x01"),
+            ("varchar(9) CHARACTER SET latin1", "Łódź"),
+            ("varchar(9) CHARACTER SET utf8mb3", "😀"),
+            ("decimal(60,2)", "1000000000000000000000000000000000000000000.005"),
+            ("json", "{oops"),
+            ("double", "NaN"),
+        ],
+        &[
+            ("real", "0.123456789"),
+            ("datetime", "2024-03-09 14:30:00.999"),
+            ("datetime", "1700-01-01"),
+            ("smalldatetime", "2024-03-09 14:30:31"),
+            ("datetimeoffset", "2024-03-09 14:30:00+15:00"),
+            ("tinyint", "-1"),
+            ("smallmoney", "214748.3648"),
+            ("money", "0.00005"),
+            ("varchar(9)", "Łódź"),
+            ("nvarchar(1)", "😀"),
+            ("binary(2)", "0x01"),
+            ("uniqueidentifier", "6f9619ff-8b86-d011-b42d-00c04fc964ffx"),
+            ("float", "NaN"),
+        ],
+    );
+    let cases: Vec<_> = common.iter().chain(own).collect();
+    let columns: Vec<String> = cases.iter().enumerate().map(|(at, (native, _))| format!("c{at} {native}")).collect();
+    let db = Database::with(server, &format!("CREATE TABLE t (id int, {})", columns.join(", ")));
+    for (at, (native, value)) in cases.iter().enumerate() {
+        let folder = Folder::with("t.csv", format!("id,c{at}\n1,\n2,\"{value}\"\n"));
+        let ran = folder.run(&format!("copy t.csv {} --mode append", db.url));
+        assert!(ran.code == 1 && ran.err.contains(&format!("line 3, column c{at}: \"")), "{native}: {ran:#?}");
+    }
+    assert_eq!(db.sql("SELECT count(*) FROM t"), ["0"]);
+}
+
+fn nulls_are_kept_defaults_fill_what_is_left_out_and_computed_columns_are_skipped(server: Server) {
+    let computed = server.pick("int GENERATED ALWAYS AS (id * 2) STORED", "int AS (id * 2)", "AS id * 2");
+    let db = Database::with(
+        server,
+        &format!("CREATE TABLE t (id int, a varchar(9) DEFAULT 'usual', b int NOT NULL DEFAULT 7, twice {computed})"),
+    );
+    let copy = |rows: &str, options: &str| {
+        Folder::with("t.csv", rows).run(&format!("copy t.csv {} --mode append {options}", db.url))
+    };
+    copy("id,a,twice\n1,,99\n", "").succeeds().says(&["twice is not copied: the table computes it"]);
+    copy("id,a,b\n2,,\n", "").exits(1).says(&["line 2, column b", "does not allow NULL"]);
+    copy("id,a,b\n2,,\n3,\"\",0\n", "--to keep_nulls=false --to table_lock=true").succeeds();
+    assert_eq!(db.sql("SELECT * FROM t ORDER BY id"), ["1|NULL|7|2", "2|usual|7|4", "3||0|6"]);
+}
+
+fn triggers_fire_and_constraints_hold_unless_that_is_turned_off(server: Server) {
+    let trigger = server.pick(
+        "CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO seen VALUES (NEW.id); RETURN NEW; END $$;
+         CREATE TRIGGER noting AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION note()",
+        "CREATE TRIGGER noting AFTER INSERT ON t FOR EACH ROW INSERT INTO seen VALUES (NEW.id)",
+        "CREATE TRIGGER noting ON t AFTER INSERT AS INSERT INTO seen SELECT id FROM inserted UNION ALL SELECT id FROM inserted WHERE 0 = 1",
+    );
+    let tables = "CREATE TABLE seen (id int); CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE t (id int, p int, FOREIGN KEY (p) REFERENCES p (id))";
+    let db = Database::with(server, &format!("{tables}\nGO\n{trigger}"));
+    let copy = |row: &str, options: &str| {
+        Folder::with("t.csv", format!("id,p\n{row}\n")).run(&format!("copy t.csv {} --mode append {options}", db.url))
+    };
+    copy("1,", "").succeeds();
+    let unfired = copy("2,", "--to fire_triggers=false");
+    if server == Server::MySql {
+        unfired.exits(2)
+    } else {
+        unfired.succeeds()
+    };
+    copy("3,", "").succeeds();
+    assert_eq!(db.sql("SELECT id FROM seen ORDER BY id"), ["1", "3"]);
+    // Babelfish has no NOCHECK.
+    copy("4,9", "--to check_constraints=false").exits(db.is_babelfish().into());
+    copy("5,9", "").exits(1).says(&["line 2, column p"]);
+}
+
+fn odd_and_overlong_names_arrive_and_are_found_again(server: Server) {
+    let (db, long) = (Database::new(server), "a long name ".repeat(9));
+    // Babelfish cannot read a name with a bracket in it, or find a table with a quote in its name.
+    let (quote, open, close) = if db.is_babelfish() { (' ', '(', ')') } else { ('\'', '[', ']') };
+    let (odd, file) = (format!("select,\"a\"\"b{close}c`d\",x.y ?,"), format!("it{quote}s {open}odd{close} v1.2.csv"));
+    let folder = Folder::with(&file, format!("{odd}{long}1,{long}2,Größe\n1,2,3,4,5,6\n"));
+    let copy = |options: &str| folder.run(&format!("copy \"{file}\" {} {options}", db.url)).succeeds();
+    assert_eq!(copy("").err.contains("is too long a name"), server != Server::SqlServer);
+    copy("--mode append");
+    copy("--mode upsert --key select --into other");
+    let back = folder.out(&format!("copy {} - --table 'it*'", db.url));
+    assert!(
+        back.starts_with(&format!("{odd}a long name")) && back.ends_with(",Größe\n1,2,3,4,5,6\n1,2,3,4,5,6\n"),
+        "{back}"
+    );
+}
+
+mod only_mysql {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a server"]
+    fn what_could_not_be_undone_is_refused() {
+        let script = "CREATE TABLE t (id int) ENGINE=MyISAM; CREATE TABLE u (id int); CREATE TABLE v (id int); INSERT INTO u VALUES (1)
+GO
+CREATE TRIGGER sweeping AFTER DELETE ON u FOR EACH ROW DELETE FROM v";
+        let (db, folder) = (Database::with(Server::MySql, script), Folder::with("t.csv", "id\n1\n"));
+        folder.run(&format!("copy t.csv {} --mode append", db.url)).exits(1).says(&["MyISAM", "replace"]);
+        folder.run(&format!("copy t.csv {} --into u --mode truncate", db.url)).exits(1).says(&["sweeping"]);
+        folder.run(&format!("copy t.csv {} --mode replace", db.url)).succeeds();
+    }
+
+    #[test]
+    #[ignore = "needs a server"]
+    fn a_timestamp_is_the_same_instant_and_now_stays_local() {
+        let db = Database::with(
+            Server::MySql,
+            "CREATE TABLE t (at timestamp(3) NULL, made datetime DEFAULT CURRENT_TIMESTAMP)",
+        );
+        let folder = Folder::with("t.csv", "at\n2024-10-27 02:30:00.25+01:00\n");
+        folder.run(&format!("copy t.csv {} --mode append", db.url)).succeeds();
+        assert_eq!(
+            db.sql("SELECT UNIX_TIMESTAMP(at), ABS(TIMESTAMPDIFF(MINUTE, made, NOW())) < 10 FROM t"),
+            ["1729992600.250|1"]
+        );
+        assert_eq!(folder.out(&format!("copy {} - --skip made", db.url)), "at\n2024-10-27 01:30:00.25+00:00\n");
+    }
+}
