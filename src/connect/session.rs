@@ -22,6 +22,11 @@ pub trait Writer {
     /// An error about one row names that row's origin.
     fn write(&mut self, batch: &Batch) -> Result<()>;
 
+    /// As `write`, but it may keep the rows and leave others in their place. A huge batch stays as it is.
+    fn consume(&mut self, batch: &mut Batch) -> Result<()> {
+        self.write(batch)
+    }
+
     fn finish(self: Box<Self>) -> Result<()>;
 }
 

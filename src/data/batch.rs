@@ -148,13 +148,17 @@ impl Batch {
         }
     }
 
-    /// Takes on another batch's mapped rows, in the room that it has.
-    pub fn copy_from(&mut self, other: &Self) {
-        self.arena.text.clone_from(&other.arena.text);
-        self.arena.bytes.clone_from(&other.arena.bytes);
-        self.columns.clone_from(&other.columns);
-        self.origins.clone_from(&other.origins);
-        self.line_noun = other.line_noun;
+    /// Exchanges the mapped rows, and the memory that holds them.
+    pub fn trade_rows(&mut self, other: &mut Self) {
+        std::mem::swap(&mut self.arena, &mut other.arena);
+        std::mem::swap(&mut self.columns, &mut other.columns);
+        std::mem::swap(&mut self.origins, &mut other.origins);
+        std::mem::swap(&mut self.line_noun, &mut other.line_noun);
+    }
+
+    /// No more than one such batch is held at a time.
+    pub fn is_huge(&self) -> bool {
+        self.bytes() > Self::MAX_BYTES * 16
     }
 
     /// "line 1,204"

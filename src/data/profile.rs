@@ -200,9 +200,29 @@ pub(super) struct Profile {
 
 impl Profile {
     fn add(&mut self, cells: &[Slot], batch: &Batch) {
+        // Once the earlier batches have ruled a reading out, most values can only be counted.
+        let is_no_other =
+            [&self.not_boolean, &self.not_binary, &self.times.refuted].iter().all(|witness| witness.is_some());
+        let is_text = is_no_other
+            && self.point.refuted.is_some()
+            && self.comma.as_ref().is_none_or(|comma| comma.refuted.is_some());
+        let is_number = is_no_other && self.any_typed;
         for (cell, origin) in cells.iter().zip(&batch.origins) {
             let line = origin.line;
             match cell {
+                Slot::Text(span)
+                    if is_text
+                        && span.range().len() <= self.longest
+                        && batch.arena.text.as_bytes()[span.range()].first().is_some_and(u8::is_ascii_graphic) =>
+                {
+                    self.values += 1;
+                }
+                Slot::Integer(_) | Slot::Decimal(_)
+                    if is_number && self.comma.is_none() && self.point.refuted.is_none() =>
+                {
+                    self.values += 1;
+                    self.point.add_value(Seen { line, value: batch.arena.get(cell) });
+                }
                 Slot::Text(span) => self.add_text(&batch.arena.text[span.range()], line),
                 Slot::Null => {
                     self.nulls += 1;

@@ -12,17 +12,12 @@ const QUEUED_BATCHES: usize = 4;
 
 pub type Stage<'a> = &'a mut (dyn FnMut(&mut Batch) -> Result<()> + Send);
 
-/// Such a batch is waited for before the next is read, so that the queues never hold several.
-fn is_huge(batch: &Batch) -> bool {
-    batch.bytes() > Batch::MAX_BYTES * 16
-}
-
 pub fn pump(
     source: &mut dyn Source,
     selection: &Selection,
     cancel: &Cancel,
     mut stages: Vec<Stage>,
-    write: &mut dyn FnMut(&Batch) -> Result<()>,
+    write: &mut dyn FnMut(&mut Batch) -> Result<()>,
 ) -> Result<ReadSummary> {
     // With few cores, one more busy thread only takes time from the writer, which is usually the slowest.
     let is_crowded = || thread::available_parallelism().is_ok_and(|cores| cores.get() < stages.len() + 2);
@@ -33,11 +28,12 @@ pub fn pump(
         let reader = scope.spawn(move || {
             let mut pass_on = |batch: &mut Batch| {
                 with_reader.iter_mut().try_for_each(|stage| stage(batch))?;
-                let waits = is_huge(batch);
+                let waits = batch.is_huge();
                 if first.send(std::mem::take(batch)).is_err() {
                     return Ok(Flow::Break(()));
                 }
-                *batch = if waits { written.iter().find(is_huge) } else { written.try_recv().ok() }.unwrap_or_default();
+                *batch = if waits { written.iter().find(Batch::is_huge) } else { written.try_recv().ok() }
+                    .unwrap_or_default();
                 Ok(Flow::Continue(()))
             };
             guarded(|| source.read(selection, cancel, &mut pass_on))
@@ -56,9 +52,9 @@ pub fn pump(
                 Ok(())
             }));
         }
-        let wrote = incoming.into_iter().try_for_each(move |batch| {
+        let wrote = incoming.into_iter().try_for_each(move |mut batch| {
             cancel.check()?;
-            write(&batch)?;
+            write(&mut batch)?;
             // The reader may have finished.
             let _ = to_refill.send(batch);
             Ok(())

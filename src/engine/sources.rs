@@ -2,7 +2,7 @@ use std::sync::Mutex;
 
 use super::file_query::FileQuery;
 use super::guarded;
-use crate::connect::options::FORMAT;
+use crate::connect::options::{FORMAT, PASSWORD};
 use crate::connect::{Endpoint, Registry, Role, Source};
 use crate::data::{Cancel, Result, names};
 use crate::stream::{Address, Location};
@@ -35,16 +35,19 @@ impl Sources {
             options: endpoint.options.among(&[&[FORMAT], endpoint.info().connect_options].concat()),
             ..endpoint.clone()
         };
+        // A package names a typed password by a reference, and is still the same login.
+        let mut login = key.clone();
+        login.options.remove(PASSWORD.key);
         let kept = {
             let mut idle = self.idle();
-            idle.iter().rposition(|(known, _)| *known == key).map(|at| idle.remove(at).1)
+            idle.iter().rposition(|(known, _)| *known == login).map(|at| idle.remove(at).1)
         };
         let lend = || {
             let mut source = kept.map_or_else(|| self.open(&key, cancel), Ok)?;
             source.heed(cancel);
             let result = work(source.as_mut());
             let mut idle = self.idle();
-            idle.push((key.clone(), source));
+            idle.push((login, source));
             let surplus = idle.len().saturating_sub(MOST_IDLE);
             idle.drain(..surplus);
             result

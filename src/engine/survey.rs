@@ -40,6 +40,23 @@ impl Survey {
         Self::keeping(Some(count), source, selection, [Depth::Head; 2], cancel)
     }
 
+    /// A survey that has seen no rows.
+    pub fn unread(source: &mut dyn Source, selection: &Selection, format: Depth, cancel: &Cancel) -> Result<Self> {
+        let description = source.describe(selection, format, cancel)?;
+        let (selection, mut head) = (selection.pinned(&description), Batch::default());
+        let profile = TableProfile::new(&description.table.columns, description.likely_mark);
+        head.reset(description.table.columns.len(), "row");
+        Ok(Self {
+            selection,
+            description,
+            head,
+            profile,
+            complete: false,
+            summary: ReadSummary::default(),
+            fault: None,
+        })
+    }
+
     fn keeping(
         count: Option<usize>,
         source: &mut dyn Source,
@@ -47,13 +64,11 @@ impl Survey {
         [format, rows]: [Depth; 2],
         cancel: &Cancel,
     ) -> Result<Self> {
-        let description = source.describe(selection, format, cancel)?;
-        let selection = selection.pinned(&description);
-        let mut profile = TableProfile::new(&description.table.columns, description.likely_mark);
+        let Self { selection, description, mut head, mut profile, .. } =
+            Self::unread(source, selection, format, cancel)?;
         let wanted = count.unwrap_or((HEAD_CELLS / description.table.columns.len().max(1)).clamp(20, HEAD_ROWS));
         let most_bytes = if count.is_some() { Batch::MAX_ROW_BYTES } else { HEAD_BYTES };
-        let (mut head, mut complete) = (Batch::default(), true);
-        head.reset(description.table.columns.len(), "row");
+        let mut complete = true;
         let mut take = |batch: &mut Batch| {
             // The batch after the head's is asked for only to learn whether there is one.
             if rows == Depth::Head && (head.rows() >= wanted || head.bytes() >= most_bytes) {

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Ends, Inspection, Job, Request, TableChoice, TablePlan};
-use crate::connect::{Depth, Role};
-use crate::data::{Cancel, Kind, Problem, Result, show};
+use crate::connect::{Depth, Role, Source};
+use crate::data::{Cancel, DataType, Kind, Problem, Result, show};
 use crate::engine::{self, Event, Guess, Report, Run, Sources, Survey};
 use crate::package::{Bound, Package};
 
@@ -34,9 +34,17 @@ impl Unattended<'_> {
         let (rows, all_named) = request.rows(&available).map_err(at_source)?;
         let there = Inspection::tables(&ends.destination, sources, cancel)?;
         let format = if may_guess { Depth::Head } else { Depth::Whole };
+        // On a server, a head costs a round trip or a whole run of a query, so it is read only if values matter.
+        let skips_heads = may_guess && ends.source.is_server();
         let (mut choices, mut surveys, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         for choice in rows.iter().cloned().map(TableChoice::new) {
-            let survey = self.survey(&choice, format, Depth::Head)?;
+            let survey = if skips_heads {
+                let unread =
+                    |source: &mut dyn Source| Survey::unread(source, &choice.selection(&ends.source), format, cancel);
+                Arc::new(sources.with(&ends.source, cancel, unread)?)
+            } else {
+                self.survey(&choice, format, Depth::Head)?
+            };
             if survey.description.table.columns.is_empty() && rows.len() > 1 {
                 notes.push(format!("{} is empty and was left out.", choice.rows.name()));
             } else {
@@ -57,6 +65,10 @@ impl Unattended<'_> {
             let existing = Inspection { count: false, ..Inspection::of(&ends.source, &ends.destination, choice) }
                 .run(&there, sources, cancel)?;
             let mut plan = TablePlan::new(ends, choice, survey, existing);
+            if skips_heads && plan.maps().any(|map| map.data_type != Some(DataType::Any) || !map.transforms.is_empty())
+            {
+                plan = TablePlan::new(ends, choice, self.survey(choice, format, Depth::Head)?, plan.existing);
+            }
             plan.blockers.first().cloned().map_or(Ok(()), Err)?;
             if !may_guess && !plan.survey.complete && !plan.guess().columns.is_empty() {
                 plan = TablePlan::new(ends, choice, self.survey(choice, Depth::Whole, Depth::Whole)?, plan.existing);

@@ -180,9 +180,9 @@ impl Database {
         Ok(entries)
     }
 
-    /// Runs a catalog query about one table.
+    /// Runs a catalog query about one table. Every `?` in it is a mark.
     pub fn ask(&mut self, sql: &str, schema: &str, table: &str) -> Result<Vec<Record>> {
-        let marks = self.driver.lexicon().number_marks(sql, |_| String::new()).1;
+        let marks = sql.matches('?').count();
         self.link.fetch(sql, &[schema, table].into_iter().cycle().take(marks).collect::<Vec<_>>())
     }
 

@@ -3,7 +3,7 @@
 use super::{Catalog, Failure, Field, Filling, ForeignKey, Load, Login, Record, ServerTable, Wire};
 use crate::connect::locator::Pairs;
 use crate::connect::{ProviderInfo, Savepoint};
-use crate::data::{Batch, OwnedValue, Problem, Result};
+use crate::data::{Batch, OwnedValue, Problem, Result, names};
 use crate::sql::Dialect;
 use crate::sql::tokens::Lexicon;
 
@@ -89,6 +89,22 @@ impl Merge<'_> {
     }
 }
 
+/// A table that two connections can load, although it will show only with the first one's commit.
+pub struct Shared {
+    /// The second, whose rows are committed when the load ends.
+    pub link: Box<dyn Link>,
+    /// The table's name until then.
+    pub quoted: String,
+    /// What the first runs after that.
+    pub afterwards: Vec<String>,
+}
+
+/// For a table that is left out of listings. It is the same on every run, so that the next one clears away what a killed
+/// one left.
+pub fn hidden_name(age: &str, table: &str) -> String {
+    format!("_rowferry_{age}_{:08x}", names::checksum(&table.to_lowercase()))
+}
+
 /// One connection. An error that is a row's fault has the kind `Value`.
 pub trait Link: Send {
     fn wire(&mut self) -> &mut Wire;
@@ -161,6 +177,11 @@ pub trait Link: Send {
 
     /// Prepares for a load, and returns the statements to run after it.
     fn start_load(&mut self, load: &Load) -> Result<Vec<String>>;
+
+    /// Nothing unless this transaction has just created the table, and the server grants another connection.
+    fn share(&mut self, _load: &Load) -> Result<Option<Shared>> {
+        Ok(None)
+    }
 
     /// Whether these rows can go straight into the table. Otherwise they wait in a temporary one.
     fn loads_directly(&self, load: &Load, rows: &[Batch]) -> bool;

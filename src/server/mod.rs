@@ -7,6 +7,7 @@ mod filling;
 mod foreign_keys;
 mod link;
 mod load;
+mod loader;
 mod login;
 pub mod options;
 mod provider;
@@ -22,7 +23,8 @@ pub use catalog::{Catalog, Field, Part, PartKind, Record, ServerTable};
 pub use filling::Filling;
 pub use foreign_keys::ForeignKey;
 pub use link::{
-    Driver, Link, Merge, Read, Staged, Switch, Violation, check_marks, only_reads, own_transaction, savepoint_sql,
+    Driver, Link, Merge, Read, Shared, Staged, Switch, Violation, check_marks, hidden_name, only_reads,
+    own_transaction, savepoint_sql,
 };
 pub use load::Load;
 pub use login::{Failure, Login, Tls};

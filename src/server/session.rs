@@ -17,6 +17,8 @@ pub struct Work {
     pub suspensions: Suspensions,
     /// The columns that were given values, whose sequences may have to move on.
     pub loaded: Vec<(Arc<ServerTable>, Vec<Field>)>,
+    /// A step may be undone by itself, which only this connection's work can be.
+    pub undoes_steps: bool,
 }
 
 pub struct ServerSession {
@@ -29,8 +31,7 @@ pub struct ServerSession {
 impl ServerSession {
     pub fn begin(mut database: Database, new_database: Option<NewDatabase>) -> Result<Self> {
         database.link.begin()?;
-        let work = Work { database, suspensions: Suspensions::default(), loaded: Vec::new() };
-        Ok(Self { work: Some(work), before_step: Suspensions::default(), new_database })
+        Ok(Self { work: Some(Work::on(database)), before_step: Suspensions::default(), new_database })
     }
 
     fn work(&mut self) -> Result<&mut Work> {
@@ -39,6 +40,10 @@ impl ServerSession {
 }
 
 impl Work {
+    pub fn on(database: Database) -> Self {
+        Self { database, suspensions: Suspensions::default(), loaded: Vec::new(), undoes_steps: false }
+    }
+
     pub fn writable(&mut self, name: &str) -> Result<Arc<ServerTable>> {
         let table = self.database.existing(name)?;
         if table.is_view {
@@ -109,6 +114,7 @@ impl Session for ServerSession {
     fn savepoint(&mut self, action: Savepoint) -> Result<()> {
         let before_step = self.before_step.clone();
         let work = self.work()?;
+        work.undoes_steps = true;
         work.database.link.mark_step(action)?;
         match action {
             Savepoint::Set => self.before_step = work.suspensions.clone(),
@@ -138,7 +144,7 @@ impl Session for ServerSession {
     }
 
     fn stage(&mut self) -> Result<()> {
-        let Work { database, suspensions, loaded } = self.work()?;
+        let Work { database, suspensions, loaded, .. } = self.work()?;
         database.link.settle()?;
         suspensions.restore(database)?;
         // Last of all, because a sequence does not move back with the transaction.

@@ -7,7 +7,7 @@ use crate::catalog::{Table, TableEntry};
 use crate::connect::{Deliver, Depth, Description, ReadSummary, Role, Rows, Selection, Source};
 use crate::data::{Cancel, Problem, Remedy, Result, names};
 
-/// A connection that has waited this long may have been closed by the server or a firewall.
+/// A connection that has waited this long may have been closed by the server or a firewall, and its tables altered.
 const LONG_IDLE: Duration = Duration::from_secs(10);
 
 impl Database {
@@ -104,7 +104,11 @@ impl ServerSource {
     fn with<T>(&mut self, work: impl FnOnce(&mut Database) -> Result<T>) -> Result<T> {
         let kept = self.open.take().and_then(|(mut database, used)| {
             database.link.wire().cancel = self.cancel.clone();
-            (used.elapsed() < LONG_IDLE || database.link.fetch("SELECT 1", &[]).is_ok()).then_some(database)
+            if used.elapsed() >= LONG_IDLE {
+                database.forget();
+                database.link.fetch("SELECT 1", &[]).ok()?;
+            }
+            Some(database)
         });
         let mut database = match kept {
             Some(database) => database,

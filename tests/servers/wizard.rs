@@ -89,3 +89,17 @@ fn editing_a_package_runs_no_command_for_its_password(server: Server) {
     assert!(folder.read("p.toml").contains(&reference) && folder.read("p.toml").contains("to = \"key\""));
     assert!(!folder.path("ran").exists());
 }
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs a server"]
+fn a_command_and_the_plain_wizard_ask_for_the_password_and_do_not_echo_it() {
+    let db = Database::with(Server::Postgres, "CREATE TABLE stock (id int)");
+    let (folder, password) = (Folder::new(), db.server.login().1);
+    for (line, then) in [("tables", "stock"), ("--plain", "Where should the rows go?")] {
+        let mut pty = crate::support::pty::Pty::start(&folder, &format!("{line} {}", db.address()), &[]);
+        pty.wait_for("Password").send("nonsense\r").wait_for("the login was refused").drain();
+        pty.send(&format!("{password}\r")).wait_for(then);
+        assert!(!String::from_utf8_lossy(&pty.written).contains(&password[..4]));
+    }
+}

@@ -158,7 +158,10 @@ impl Copy<'_> {
         } else {
             let session = &mut **lock(session);
             let mut writer = session.writer(&target).map_err(|problem| self.at_destination(problem))?;
-            let mut write = |batch: &Batch| writer.write(batch).map(|()| count(batch));
+            let mut write = |batch: &mut Batch| {
+                count(batch);
+                writer.consume(batch)
+            };
             let mut both;
             let stages: Vec<Stage> = if parses_twice {
                 vec![&mut see, &mut map]

@@ -6,7 +6,7 @@
 use super::MySql;
 use super::connection::Connection;
 use crate::data::{Problem, Result, names};
-use crate::server::ForeignKey;
+use crate::server::{ForeignKey, hidden_name};
 use crate::sql::Dialect;
 
 #[derive(Clone, Default)]
@@ -16,13 +16,8 @@ pub struct Staging {
     pub dropped: Vec<(String, Vec<String>)>,
 }
 
-/// The same on every run, so that the next one clears away what a killed one left.
-fn hidden(age: &str, table: &str) -> String {
-    format!("_rowferry_{age}_{:08x}", names::checksum(&table.to_lowercase()))
-}
-
 pub fn new_name(table: &str) -> String {
-    hidden("new", table)
+    hidden_name("new", table)
 }
 
 fn drop_hidden(connection: &mut Connection, hidden: impl Iterator<Item = String>) -> Result<()> {
@@ -61,7 +56,7 @@ impl Staging {
 
     pub fn create(&mut self, side: &mut Connection, table: &str) -> Result<()> {
         Self::claim(side, table)?;
-        drop_hidden(side, [new_name(table), hidden("old", table)].into_iter())?;
+        drop_hidden(side, [new_name(table), hidden_name("old", table)].into_iter())?;
         self.created.push(table.to_owned());
         Ok(())
     }
@@ -72,7 +67,7 @@ impl Staging {
             return drop_hidden(side, [new_name(table)].into_iter());
         }
         Self::claim(side, table)?;
-        drop_hidden(side, [hidden("old", table)].into_iter())?;
+        drop_hidden(side, [hidden_name("old", table)].into_iter())?;
         self.dropped.push((table.to_owned(), referring.iter().map(|key| key.child.name.clone()).collect()));
         Ok(())
     }
@@ -88,7 +83,7 @@ impl Staging {
     }
 
     pub fn swap(&self, side: &mut Connection, back: bool) -> Result<()> {
-        let retired = self.dropped.iter().map(|(table, _)| (table.clone(), hidden("old", table)));
+        let retired = self.dropped.iter().map(|(table, _)| (table.clone(), hidden_name("old", table)));
         let mut moves: Vec<(String, String)> =
             retired.chain(self.created.iter().map(|table| (new_name(table), table.clone()))).collect();
         if back {
@@ -102,7 +97,7 @@ impl Staging {
     /// After the swap.
     pub fn drop_retired(&mut self, side: &mut Connection) -> Result<()> {
         self.created.clear();
-        drop_hidden(side, self.dropped.drain(..).map(|(table, _)| hidden("old", &table)))
+        drop_hidden(side, self.dropped.drain(..).map(|(table, _)| hidden_name("old", &table)))
     }
 
     /// Goes back to an earlier state.

@@ -35,6 +35,8 @@ fn spell(value: Value, east: i16, out: &mut Vec<u8>) {
     match value {
         Value::Boolean(flag) => out.push(if flag { b'1' } else { b'0' }),
         Value::Binary(bytes) => tabbed::escape(bytes, out),
+        // The server's time goes by the byte.
+        Value::DateTime(date, clock) => Value::DateTime(date, Clock::shortest(clock.time)).write(out),
         Value::Zoned(date, clock, own) => {
             let (day, nanos) = days::shifted(days::day_number(date), clock.nanos(), east - own);
             days::date_of(day)

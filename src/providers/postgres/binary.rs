@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use jiff::civil::Date;
+use tokio_postgres::types::Type;
 
 use crate::data::days::{self, NANOS_PER_DAY};
 use crate::data::{Clock, Decimal, Value};
@@ -50,6 +51,25 @@ impl Form {
             "timestamp with time zone" => Self::Instant,
             _ => return None,
         })
+    }
+
+    pub fn reads(self, sent: &Type) -> bool {
+        let types: &[Type] = match self {
+            Self::Boolean => &[Type::BOOL],
+            Self::Int2 => &[Type::INT2],
+            Self::Int4 => &[Type::INT4],
+            Self::Int8 => &[Type::INT8],
+            Self::Float4 => &[Type::FLOAT4],
+            Self::Float8 => &[Type::FLOAT8],
+            Self::Numeric => &[Type::NUMERIC],
+            Self::Text => &[Type::TEXT, Type::VARCHAR, Type::BPCHAR, Type::JSON],
+            Self::Bytes => &[Type::BYTEA],
+            Self::Date => &[Type::DATE],
+            Self::Time => &[Type::TIME],
+            Self::Timestamp => &[Type::TIMESTAMP],
+            Self::Instant => &[Type::TIMESTAMPTZ],
+        };
+        types.contains(sent)
     }
 
     /// A value that no portable type holds comes as its text, in `spare`.

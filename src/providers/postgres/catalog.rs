@@ -20,13 +20,13 @@ macro_rules! the_table {
 macro_rules! built_in {
     () => {
         " CROSS JOIN LATERAL (
-            WITH RECURSIVE under(oid, typmod) AS (
-              SELECT a.atttypid, a.atttypmod
+            WITH RECURSIVE under(oid, typmod, depth) AS (
+              SELECT a.atttypid, a.atttypmod, 0
               UNION ALL
-              SELECT t.typbasetype, t.typtypmod FROM under JOIN pg_catalog.pg_type t ON t.oid = under.oid WHERE t.typtype = 'd')
-            SELECT format_type(under.oid, under.typmod) AS name
-            FROM under JOIN pg_catalog.pg_type t ON t.oid = under.oid WHERE t.typtype <> 'd') b "
-    };
+              SELECT t.typbasetype, t.typtypmod, depth + 1
+              FROM under, LATERAL (SELECT * FROM pg_catalog.pg_type WHERE oid = under.oid AND typtype = 'd' LIMIT 1) t)
+            SELECT format_type(oid, typmod) AS name FROM under ORDER BY depth DESC LIMIT 1) b "
+};
 }
 
 /// For arrays of types and their modifiers: the type, the built-in type and the scale of money.
@@ -52,7 +52,7 @@ pub static CATALOG: Catalog = Catalog {
     // A partition's rows are read with its table's, and an extension's tables come with the extension.
     tables: concat!(
         tables!(),
-        " AND NOT c.relispartition AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+        " AND NOT c.relispartition AND c.relname !~ '^_rowferry_new_' AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
           AND has_schema_privilege(n.oid, 'USAGE')
           AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend d
                           WHERE d.classid = 'pg_catalog.pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e')"

@@ -13,6 +13,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::line::{Canceller, Line};
 use super::link::PostgresLink;
+use super::sharing::Hidden;
 use crate::data::Problem;
 use crate::server::{Failure, Login, Tls, Wire};
 
@@ -38,7 +39,8 @@ pub fn connect(login: &Login, mut wire: Wire) -> Result<PostgresLink, Failure> {
     })?;
     let canceller = Canceller { token: client.cancel_token(), tls: tls.map(|tls| (tls, address.clone())) };
     let line = Line { wire, task, canceller };
-    Ok(PostgresLink { client, prepared: HashMap::new(), line })
+    let hidden = Hidden { login: login.clone(), tables: Vec::new() };
+    Ok(PostgresLink { client, prepared: HashMap::new(), line, hidden, created: None })
 }
 
 fn failure(error: Error) -> Failure {

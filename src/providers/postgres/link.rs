@@ -6,11 +6,12 @@ use tokio_postgres::{Client, SimpleQueryMessage, Statement};
 use super::errors::explain;
 use super::line::Line;
 use super::read::{Spelled, TEXT_FORMS, only, scale_money, with_numbered_marks};
+use super::sharing::{Creation, Hidden};
 use super::{LEXICON, Postgres, catalog};
 use crate::connect::Savepoint;
 use crate::data::{Batch, OwnedValue, Result, Value};
 use crate::server::{
-    Catalog, Field, Filling, ForeignKey, Link, Load, Merge, Read, Record, ServerTable, Staged, Switch, Wire,
+    Catalog, Field, Filling, ForeignKey, Link, Load, Merge, Read, Record, ServerTable, Shared, Staged, Switch, Wire,
     check_marks, own_transaction, savepoint_sql,
 };
 use crate::sql::Dialect;
@@ -22,26 +23,31 @@ pub struct PostgresLink {
     pub client: Client,
     pub prepared: HashMap<String, Statement>,
     pub line: Line,
+    // Declared after `line`, since the transaction holds these tables.
+    pub hidden: Hidden,
+    /// What the latest script did, until rows have been loaded.
+    pub created: Option<Creation>,
+}
+
+/// Queues statements for the next request's round trip. Their answer is thrown away, so they are for a transaction,
+/// which their failure aborts.
+pub fn send_ahead(client: &Client, sql: &str) {
+    // The request is queued by the first poll.
+    let _ = client.batch_execute(sql).now_or_never();
 }
 
 impl PostgresLink {
-    pub fn prepared(&mut self, sql: &str) -> Result<Statement> {
+    pub fn prepared(&mut self, sql: &str, parameters: usize) -> Result<Statement> {
         if !self.prepared.contains_key(sql) {
-            let kind = self.line.wire.kind();
+            let (numbered, kind) = (with_numbered_marks(sql, parameters).0, self.line.wire.kind());
             let statement = self
                 .line
                 .wire
-                .wait(async { self.client.prepare(sql).await.map_err(|error| explain(error, kind, "")) })?;
+                .wait(async { self.client.prepare(&numbered).await.map_err(|error| explain(error, kind, "")) })?;
             self.prepared.retain(|known, _| !known.starts_with("COPY"));
             self.prepared.insert(sql.to_owned(), statement);
         }
         Ok(self.prepared[sql].clone())
-    }
-
-    /// Queues statements for the next request's round trip. Their answer is thrown away.
-    pub fn send_ahead(&self, sql: &str) {
-        // The request is queued by the first poll.
-        let _ = self.client.batch_execute(sql).now_or_never();
     }
 
     /// The rows of statements without parameters, and the count that the last one gave.
@@ -82,7 +88,7 @@ impl Link for PostgresLink {
         if parameters.is_empty() {
             return Ok(self.simple(sql, "")?.0);
         }
-        let (statement, kind) = (self.prepared(&with_numbered_marks(sql, parameters.len()).0)?, self.line.wire.kind());
+        let (statement, kind) = (self.prepared(sql, parameters.len())?, self.line.wire.kind());
         let rows = async {
             let rows =
                 self.client.query_raw(&statement, parameters.iter().map(|text| Spelled(Value::Text(text)))).await?;
@@ -95,6 +101,7 @@ impl Link for PostgresLink {
     }
 
     fn script(&mut self, sql: &str, mut parameters: &[OwnedValue]) -> Result<u64> {
+        self.created = Creation::of(sql);
         let statements = LEXICON.statements(sql);
         let ends_transaction = |statement: &&str| match &LEXICON.tokens(statement)[..] {
             [(first, _), rest @ ..] if first.is(&["rollback"]) => !rest.iter().any(|(token, _)| token.is(&["to"])),
@@ -142,13 +149,13 @@ impl Link for PostgresLink {
         if action == Savepoint::Undo {
             return self.run(&sql).map(drop);
         }
-        self.send_ahead(&sql);
+        send_ahead(&self.client, &sql);
         Ok(())
     }
 
     fn commit(&mut self) -> Result<()> {
         // By itself, a COMMIT of an aborted transaction would roll back and report no error.
-        self.run("SELECT; COMMIT").map(drop)
+        self.run("SELECT; COMMIT").map(|_| self.hidden.tables.clear())
     }
 
     fn settle(&mut self) -> Result<()> {
@@ -169,6 +176,10 @@ impl Link for PostgresLink {
 
     fn start_load(&mut self, load: &Load) -> Result<Vec<String>> {
         self.apply_options(load)
+    }
+
+    fn share(&mut self, load: &Load) -> Result<Option<Shared>> {
+        self.created.take().map_or(Ok(None), |created| self.share_table(load, &created))
     }
 
     /// Text for money is read by the rules of a locale, and a number is not.
@@ -206,6 +217,7 @@ impl Link for PostgresLink {
     }
 
     fn load(&mut self, load: &Load, rows: &[Batch]) -> Result<u64> {
+        self.created = None;
         self.copy(load, rows)
     }
 

@@ -8,6 +8,7 @@ mod line;
 mod link;
 mod read;
 mod settings;
+mod sharing;
 #[cfg(test)]
 mod tests;
 mod types;

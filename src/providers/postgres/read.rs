@@ -7,7 +7,7 @@ use tokio_postgres::types::{Format, FromSql, IsNull, ToSql, Type, to_sql_checked
 
 use super::binary::Form;
 use super::errors::explain;
-use super::link::PostgresLink;
+use super::link::{PostgresLink, send_ahead};
 use super::{LEXICON, Postgres, catalog};
 use crate::connect::Role;
 use crate::data::{DataType, OwnedValue, Problem, Result, Value};
@@ -134,16 +134,22 @@ impl PostgresLink {
         let forms: Vec<Form> = fields.iter().map(|field| Form::of(field).unwrap_or(Form::Text)).collect();
         let (kind, is_source) = (self.line.wire.kind(), self.line.wire.role == Role::Source);
         let (failed, client) = (|error| explain(error, kind, ""), &self.client);
-        // A scan that joins another in progress would start in the middle of the table.
-        let begin = format!("BEGIN READ ONLY; SET LOCAL synchronize_seqscans = off; {TEXT_FORMS}");
+        if is_source {
+            // A scan that joins another in progress would start in the middle of the table.
+            send_ahead(client, &format!("BEGIN READ ONLY; SET LOCAL synchronize_seqscans = off; {TEXT_FORMS}"));
+        }
         self.line.wire.wait(async {
-            if is_source {
-                client.batch_execute(&begin).await.map_err(failed)?;
-            }
             let parameters = parameters.iter().map(|value| (Spelled(value.view()), Type::UNKNOWN));
-            let (mut rows, mut spare) =
-                (pin!(client.query_typed_raw(&sql, parameters).await.map_err(failed)?), String::new());
+            let mut rows = pin!(client.query_typed_raw(&sql, parameters).await.map_err(failed)?);
+            let (mut spare, mut is_first) = (String::new(), true);
             while let Some(row) = rows.try_next().await.map_err(failed)? {
+                if std::mem::take(&mut is_first)
+                    && let Some(at) = forms.iter().zip(row.columns()).position(|(form, sent)| !form.reads(sent.type_()))
+                {
+                    return Err(
+                        filling.blame(at, Problem::source("the column's type has just been changed").fix("Try again."))
+                    );
+                }
                 for (at, form) in forms.iter().enumerate() {
                     let raw: Option<Raw> = row.try_get(at).map_err(failed)?;
                     match raw.map_or(Some(Value::Null), |raw| form.decode(raw.0, &mut spare)) {
@@ -159,7 +165,12 @@ impl PostgresLink {
                     return Ok(());
                 }
             }
-            if is_source { client.batch_execute("ROLLBACK").await.map_err(failed) } else { Ok(()) }
+            if is_source {
+                send_ahead(client, "ROLLBACK");
+                // Lets the connection's task send it.
+                tokio::task::yield_now().await;
+            }
+            Ok(())
         })
     }
 }

@@ -60,7 +60,7 @@ impl PostgresLink {
         let forms = forms(load, rows);
         let format = if forms.is_some() { "binary" } else { "text" };
         let sql = format!("COPY {} ({}) FROM STDIN (FORMAT {format})", load.quoted, load.column_list(&Postgres));
-        let statement = self.prepared(&sql)?;
+        let statement = self.prepared(&sql, 0)?;
         let failed = |error| explain(error, Kind::Destination, "");
         self.line.wire.wait(async {
             let mut sink = pin!(self.client.copy_in(&statement).await.map_err(failed)?);

@@ -1,0 +1,217 @@
+//! Loads segments of rows, each by one bulk statement under a savepoint. A segment is kept until the server has taken
+//! it, so that a refusal can be traced to its row by halving.
+
+use std::panic::resume_unwind;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, Sender};
+use std::thread;
+
+use super::blame::blame;
+use super::catalog::Database;
+use super::load::{Stage, all_stored};
+use super::options::{CHECK_CONSTRAINTS, KEEP_IDENTITY, TABLE_LOCK};
+use super::session::Work;
+use super::{ForeignKey, Load, PartKind, Shared};
+use crate::connect::{Savepoint, Target};
+use crate::data::{Batch, Kind, Problem, Result, names};
+
+const SAVEPOINT: &str = "rowferry_rows";
+
+pub struct Loader {
+    pub work: Work,
+    load: Load,
+    keys: Vec<usize>,
+    stage: Option<Stage>,
+    /// The table's foreign keys that are in force.
+    foreign_keys: Vec<ForeignKey>,
+    afterwards: Vec<String>,
+    /// A second connection that loads the same table.
+    helper: Option<Box<Self>>,
+}
+
+impl Loader {
+    /// Takes the session's work, unless it fails.
+    pub fn new(home: &mut Option<Work>, target: &Target) -> Result<Self> {
+        let work = home.as_mut().expect("the session has checked");
+        let table = work.writable(&target.table)?;
+        let finder = names::Finder::new(table.table.column_names());
+        let (mut fields, mut sources) = (Vec::new(), Vec::new());
+        for (at, name) in target.columns.iter().enumerate() {
+            let field = finder.find(name).map(|found| &table.fields[found]);
+            let field = field.ok_or_else(|| Problem::destination(format!("{} has no column {name}", target.table)))?;
+            if !field.column.identity || target.options.flag(&KEEP_IDENTITY) || target.keys.contains(&at) {
+                fields.push(field.clone());
+                sources.push(at);
+            }
+        }
+        let checks_keys = target.options.flag(&CHECK_CONSTRAINTS) && table.parts(PartKind::Foreign).next().is_some();
+        let mut foreign_keys = if checks_keys { work.database.foreign_keys(&table)? } else { Vec::new() };
+        foreign_keys.retain(|key| key.child.is(&table) && key.enforced);
+        let load = Load {
+            quoted: table.quoted.clone(),
+            table,
+            is_stage: false,
+            fields,
+            sources,
+            options: target.options.clone(),
+        };
+        let afterwards = work.database.link.start_load(&load)?;
+        let work = home.take().expect("the session has checked");
+        Ok(Self { work, load, keys: target.keys.clone(), stage: None, foreign_keys, afterwards, helper: None })
+    }
+
+    /// Brings in a second connection, if the table is new and nothing in it depends on the order of its rows. That has to
+    /// be before the first of them.
+    pub fn seek_helper(&mut self) -> Result<()> {
+        let (table, Work { database, undoes_steps, .. }) = (&self.load.table, &mut self.work);
+        let is_bare = table.parts.iter().all(|part| part.kind == PartKind::Grant)
+            && table.fields.iter().all(|field| !field.column.has_default);
+        let is_plain_load = self.keys.is_empty() && !self.load.options.flag(&TABLE_LOCK) && !*undoes_steps;
+        if !is_bare || !is_plain_load || !database.link.loads_directly(&self.load, &[]) {
+            return Ok(());
+        }
+        let Some(Shared { mut link, quoted, afterwards }) = database.link.share(&self.load)? else { return Ok(()) };
+        self.load.quoted = quoted;
+        self.afterwards.extend(afterwards);
+        link.begin()?;
+        link.start_load(&self.load)?;
+        self.helper = Some(Box::new(Self {
+            work: Work::on(Database::new(database.driver, link)?),
+            load: self.load.clone(),
+            keys: Vec::new(),
+            stage: None,
+            foreign_keys: Vec::new(),
+            afterwards: Vec::new(),
+            helper: None,
+        }));
+        Ok(())
+    }
+
+    /// Loads segments until they end or one fails, and hands each back.
+    pub fn load_all(&mut self, waiting: Receiver<Vec<Batch>>, done: &Sender<Vec<Batch>>) -> Result<()> {
+        self.suspend_self_references()?;
+        let (waiting, has_failed) = (Mutex::new(waiting.into_iter().enumerate()), AtomicBool::new(false));
+        let next = || waiting.lock().ok()?.next().filter(|_| !has_failed.load(Ordering::Relaxed));
+        let first_failure = |loader: &mut Self| {
+            let failure = std::iter::from_fn(next).find_map(|(number, segment)| {
+                let failure = loader.load(&segment).err().map(|problem| (number, problem));
+                // Nobody may be left to reuse the batches.
+                let _ = done.send(segment);
+                failure
+            });
+            has_failed.fetch_or(failure.is_some(), Ordering::Relaxed);
+            failure
+        };
+        let mut helper = self.helper.take();
+        let failures = thread::scope(|scope| {
+            let helping = helper.as_deref_mut().map(|helper| scope.spawn(|| first_failure(helper)));
+            [first_failure(self), helping.and_then(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))]
+        });
+        self.helper = helper;
+        failures.into_iter().flatten().min_by_key(|(number, _)| *number).map_or(Ok(()), |(_, problem)| Err(problem))
+    }
+
+    pub fn suspend(&mut self, is_in_the_way: impl Fn(&ForeignKey) -> bool) -> Result<()> {
+        let Work { database, suspensions, .. } = &mut self.work;
+        for key in self.foreign_keys.extract_if(.., |key| key.may_alter && is_in_the_way(key)) {
+            suspensions.suspend(database, &key)?;
+        }
+        if !suspensions.needs_telling(&self.load.table.table.name) {
+            return Ok(());
+        }
+        // Where keys cannot be suspended one by one, all of the table's are.
+        self.foreign_keys.drain(..).try_for_each(|key| suspensions.suspend(database, &key))?;
+        database.link.uncheck_keys()
+    }
+
+    /// Within one statement, a row may refer to one further on. Across two it may not.
+    pub fn suspend_self_references(&mut self) -> Result<()> {
+        self.suspend(|key| key.parent.quoted == key.child.quoted)
+    }
+
+    /// Leaves none of the rows if it fails. The outer error means that the transaction has not survived.
+    fn attempt(&mut self, rows: &[Batch]) -> Result<Result<()>> {
+        let (driver, link) = (self.work.database.driver, self.work.database.link.as_mut());
+        let is_direct = self.keys.is_empty() && link.loads_directly(&self.load, rows);
+        if !is_direct && self.stage.is_none() {
+            self.stage = Some(Stage::create(link, driver, &self.load, &self.keys)?);
+        }
+        link.savepoint(Savepoint::Set, SAVEPOINT)?;
+        let loaded = match self.stage.as_ref().filter(|_| !is_direct) {
+            Some(stage) => stage.apply(link, rows),
+            None => link.load(&self.load, rows).and_then(|stored| all_stored(stored, rows)),
+        };
+        match loaded {
+            Ok(()) => link.savepoint(Savepoint::Release, SAVEPOINT).map(Ok),
+            Err(problem) if problem.kind != Kind::Value => Err(problem),
+            Err(problem) => match link
+                .savepoint(Savepoint::Undo, SAVEPOINT)
+                .and_then(|()| link.savepoint(Savepoint::Release, SAVEPOINT))
+            {
+                Ok(()) => Ok(Err(problem)),
+                Err(_) => Err(self.place(problem, rows)),
+            },
+        }
+    }
+
+    fn place(&self, problem: Problem, rows: &[Batch]) -> Problem {
+        match rows {
+            [only] if only.rows() == 1 => blame(problem, only, &self.load, self.work.database.driver),
+            [first, ..] if let Some(last) = rows.last() => {
+                problem.at(format!("between {} and {}", first.position_of(0), last.position_of(last.rows() - 1)))
+            }
+            _ => problem,
+        }
+    }
+
+    pub fn load(&mut self, rows: &[Batch]) -> Result<()> {
+        if rows.is_empty() || self.attempt(rows)?.is_ok() {
+            return Ok(());
+        }
+        self.suspend_self_references()?;
+        let mut all = Batch::default();
+        rows.iter().for_each(|batch| all.extend_from(batch, usize::MAX));
+        self.load_halves(&all)
+    }
+
+    /// Loads as many of the rows as come before the first that is refused.
+    fn load_halves(&mut self, rows: &Batch) -> Result<()> {
+        for half in [0..rows.rows() / 2, rows.rows() / 2..rows.rows()].into_iter().filter(|half| !half.is_empty()) {
+            let mut part = [Batch::default()];
+            part[0].extend_with(rows, half);
+            match self.attempt(&part)? {
+                Ok(()) => {}
+                Err(problem) if part[0].rows() == 1 => return Err(self.place(problem, &part)),
+                Err(_) => self.load_halves(&part[0])?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn load_whole(&mut self, batch: &Batch) -> Result<()> {
+        const WHOLE: &str = "rowferry_batch";
+        let before = (self.work.suspensions.clone(), self.foreign_keys.clone());
+        let had_stage = self.stage.is_some();
+        self.work.database.link.savepoint(Savepoint::Set, WHOLE)?;
+        let loaded = self.load(std::slice::from_ref(batch));
+        let link = &mut self.work.database.link;
+        if loaded.is_err() && link.savepoint(Savepoint::Undo, WHOLE).is_ok() {
+            (self.work.suspensions, self.foreign_keys) = before;
+            self.stage.take_if(|_| !had_stage);
+        }
+        loaded.and(link.savepoint(Savepoint::Release, WHOLE))
+    }
+
+    pub fn finish(&mut self) -> Result<()> {
+        self.helper.take().into_iter().try_for_each(|mut helper| helper.work.database.link.commit())?;
+        let link = &mut self.work.database.link;
+        self.stage
+            .iter()
+            .map(|stage| &stage.drop)
+            .chain(&self.afterwards)
+            .try_for_each(|sql| link.run(sql).map(drop))?;
+        self.work.loaded.push((self.load.table.clone(), self.load.fields.clone()));
+        Ok(())
+    }
+}
