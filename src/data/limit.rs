@@ -42,4 +42,6 @@ pub enum Limit {
     /// Text of this many zeros and ones.
     Bits(u32),
     OneOf(Vec<String>),
+    /// Any number of them, parted by commas.
+    SomeOf(Vec<String>),
 }

@@ -1,6 +1,7 @@
 //! `--plain`: the same wizard as line-by-line prompts. In every list, the first choice is the wizard's proposal.
 
 mod forms;
+mod locator;
 mod steps;
 
 use std::io::{self, Write};

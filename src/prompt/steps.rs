@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use inquire::{CustomUserError, MultiSelect, Text};
+use inquire::{MultiSelect, Text};
 
 use super::forms::{ask_dialog, ask_form, within_step};
+use super::locator::ask_locator;
 use super::{Asked, choose, menu, say, say_lines};
 use crate::connect::locator;
 use crate::data::show;
@@ -114,22 +115,15 @@ fn ask_location(place: Place, wizard: &Wizard) -> Asked {
                 .filter_map(|provider| Some(format!("{}://", provider.info().schemes.first()?))),
         )
         .collect();
-    let suggest = move |typed: &str| {
-        Ok::<_, CustomUserError>(
-            known.iter().filter(|name| name.contains(typed)).map(|name| show::printable(name).into_owned()).collect(),
-        )
-    };
     let (proposed, typed) = (
         wizard.proposed_destination(),
         show::printable(if locator::masked(&browser.locator) == browser.locator { &browser.locator } else { "" }),
     );
     let prompt = Text::new(wizard.step.question())
         .with_initial_value(&typed)
-        .with_autocomplete(suggest)
-        .with_formatter(&locator::masked)
         .with_help_message("a path or a URL; ↑↓ picks a file or a server; a password is asked for later");
-    let locator = if place == Place::Destination && typed.is_empty() { prompt.with_default(&proposed) } else { prompt }
-        .prompt()?;
+    let proposes = place == Place::Destination && typed.is_empty();
+    let locator = ask_locator(if proposes { prompt.with_default(&proposed) } else { prompt }, known)?;
     let mut messages = vec![Message::set(form, "location", &locator)];
     let is_nameless =
         |(named, _): (Location, _)| named.path().is_some() && wizard.registry.by_extension(&named).is_none();

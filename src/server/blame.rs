@@ -1,6 +1,7 @@
 //! Puts a server's refusal of one row in the row's own terms: its place, its columns and its values.
 
-use super::{Driver, Load, Part, PartKind, Violation};
+use super::load::EXACT_KEYS;
+use super::{Driver, Field, Load, Part, PartKind, Violation};
 use crate::data::{Batch, Problem, show};
 
 /// Servers put names in quotes of some kind, in any language that they speak.
@@ -13,7 +14,7 @@ fn mentions(message: &str, name: &str) -> bool {
 }
 
 /// `row` holds one row.
-pub fn blame(problem: Problem, row: &Batch, load: &Load, driver: &dyn Driver) -> Problem {
+pub fn blame(problem: Problem, row: &Batch, load: &Load, driver: &dyn Driver, is_upsert: bool) -> Problem {
     let violation = problem.code.as_deref().and_then(|code| driver.violation(code));
     let may_be = |part: &&Part| match part.kind {
         PartKind::Primary | PartKind::Unique | PartKind::SpecialIndex => violation == Some(Violation::Duplicate),
@@ -52,9 +53,18 @@ pub fn blame(problem: Problem, row: &Batch, load: &Load, driver: &dyn Driver) ->
         Some((PartKind::Check, part)) => {
             problem.reworded(format!("{values} fails the check {}", part.name)).fix("Correct the value.")
         }
-        Some(_) => problem
-            .reworded(format!("{values} is already in {}", load.table.table.name))
-            .fix("Remove the duplicate, or use the mode upsert to update such rows."),
+        Some(_) => {
+            let fix = if is_upsert {
+                "Remove the duplicate."
+            } else {
+                "Remove the duplicate, or use the mode upsert to update such rows."
+            };
+            let is_collated = |field: &Field| field.collation.is_some() && names.contains(&field.column.name.as_str());
+            let hint = if load.fields.iter().any(is_collated) { EXACT_KEYS } else { "" };
+            problem
+                .reworded(format!("{values} is already in {}", load.table.table.name))
+                .fix(format!("{fix} {hint}").trim_end())
+        }
         None => problem
             .reworded(format!("{values} was refused: {message}"))
             .fix("Correct the value, or give the column another type."),

@@ -100,6 +100,8 @@ pub enum PartKind {
     Foreign,
     Trigger,
     Grant,
+    /// Anything else that is dropped with the table. Its name says what it is.
+    Attached,
     /// Something that only this kind of server has, and knows by its name. The details of one whose name starts with
     /// "note" are shown to whoever reads the table.
     Other,
@@ -176,7 +178,7 @@ impl Database {
             estimate: record.number(3),
         };
         let mut entries: Vec<TableEntry> = records.iter().map(entry).collect();
-        entries.sort_by_cached_key(|entry| (entry.schema.is_none(), entry.name.to_lowercase()));
+        entries.sort_by_cached_key(|entry| (entry.kind == "view", entry.schema.is_none(), entry.name.to_lowercase()));
         Ok(entries)
     }
 
@@ -265,6 +267,10 @@ impl Database {
                 }
                 PartKind::Trigger => ("trigger", Some("triggers")),
                 PartKind::Grant => ("grants to", None),
+                PartKind::Attached => {
+                    table.dependents.push(part.name.clone());
+                    continue;
+                }
                 PartKind::Other => continue,
             };
             uncarried.extend(left);
@@ -287,6 +293,7 @@ fn parts(records: &[Record], fields: &[Field]) -> Vec<Part> {
             "foreign" => PartKind::Foreign,
             "trigger" => PartKind::Trigger,
             "grant" => PartKind::Grant,
+            "attached" => PartKind::Attached,
             _ => PartKind::Other,
         },
         name: records[0].text(1).to_owned(),

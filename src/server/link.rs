@@ -60,7 +60,7 @@ pub struct Switch {
 /// How a column's values wait in a temporary table.
 pub struct Staged {
     pub field: Field,
-    /// Its type there.
+    /// Its type and constraints there, in which `{}` stands for its name.
     pub declared: String,
     /// What makes the column's own type of it. `{}` stands for the waiting value.
     pub expression: String,
@@ -193,6 +193,11 @@ pub trait Link: Send {
 
     /// Updates the rows that match, takes those out of the temporary table, and inserts the rest.
     fn merge_sql(&self, merge: &Merge) -> [String; 3];
+
+    /// An expression by which text differs in case, accents and trailing spaces, where by default it may not.
+    fn exactly(&self, _text: &str) -> Option<String> {
+        None
+    }
 
     /// One bulk statement. Returns the number of rows stored.
     fn load(&mut self, load: &Load, rows: &[Batch]) -> Result<u64>;

@@ -9,6 +9,9 @@ use crate::connect::options::KEEP_NULLS;
 use crate::data::{Batch, Problem, Result, Value};
 use crate::sql::Dialect;
 
+pub const EXACT_KEYS: &str =
+    "If case, accents or trailing spaces tell keys apart, give the column a binary collation in the CREATE TABLE.";
+
 /// Where the rows of a bulk statement go.
 #[derive(Clone)]
 pub struct Load {
@@ -41,6 +44,8 @@ pub struct Stage {
     statements: [String; 3],
     /// The batches' columns by which an upsert matches.
     keys: Vec<usize>,
+    /// Finds keys that only the server takes for the same.
+    lookalikes: Option<String>,
 }
 
 impl Stage {
@@ -50,7 +55,7 @@ impl Stage {
         for (at, field) in load.fields.iter().enumerate() {
             let mut staged = link.staged(field);
             staged.field.column.name = format!("c{at}");
-            declared.push(format!("c{at} {}", staged.declared));
+            declared.push(format!("c{at} {}", staged.declared.replace("{}", &format!("c{at}"))));
             let value = staged.expression.replace("{}", &format!("s.c{at}"));
             values
                 .push(load.default_for(field).map_or(value.clone(), |default| format!("COALESCE({value}, {default})")));
@@ -65,6 +70,18 @@ impl Stage {
         };
         let on: Vec<String> =
             pairs(&|_, is_key| is_key).iter().map(|(name, value)| format!("t.{name} = {value}")).collect();
+        let differences: Vec<String> = pairs(&|field, is_key| is_key && field.base.contains("varchar"))
+            .iter()
+            .filter_map(|(name, value)| {
+                Some(format!("{} <> {}", link.exactly(&format!("t.{name}"))?, link.exactly(value)?))
+            })
+            .collect();
+        // In a table that was empty, every row is the source's own, and the source tells those keys apart.
+        let has_rows = format!("SELECT 1 WHERE EXISTS (SELECT 1 FROM {})", load.quoted);
+        let lookalikes = (!differences.is_empty() && link.fetch(&has_rows, &[])?.is_empty()).then(|| {
+            let (on, differ) = (on.join(" AND "), differences.join(" OR "));
+            format!("SELECT 1 WHERE EXISTS (SELECT 1 FROM {name} s JOIN {} t ON {on} WHERE {differ})", load.quoted)
+        });
         let assignments = pairs(&|field, is_key| !is_key && !field.column.identity);
         let sets_nothing = assignments.is_empty();
         let merge = Merge {
@@ -80,7 +97,7 @@ impl Stage {
             statements[0].clear();
         }
         let load = Load { quoted: name.to_owned(), is_stage: true, fields, ..load.clone() };
-        Ok(Self { load, clear, drop, statements, keys: keys.to_vec() })
+        Ok(Self { load, clear, drop, statements, keys: keys.to_vec(), lookalikes })
     }
 
     pub fn apply(&self, link: &mut dyn Link, rows: &[Batch]) -> Result<()> {
@@ -90,6 +107,12 @@ impl Stage {
         link.run(&self.clear)?;
         let waiting = link.load(&self.load, rows)?;
         all_stored(waiting, rows)?;
+        if let Some(sql) = &self.lookalikes
+            && !link.fetch(sql, &[])?.is_empty()
+        {
+            return Err(Problem::value("to the server, its key is that of an earlier row, which is spelled otherwise")
+                .fix(EXACT_KEYS));
+        }
         let mut matched = 0;
         if !self.keys.is_empty() {
             let updated = if update.is_empty() { None } else { Some(link.run(update)?) };
@@ -101,7 +124,8 @@ impl Stage {
                 return Err(Problem::value("another row has the same key, or a trigger discarded the change"));
             }
         }
-        all_stored(matched + link.run(insert)?, rows)
+        // MariaDB demands a value for every NOT NULL column even of an INSERT of no rows.
+        if matched == waiting { Ok(()) } else { all_stored(matched + link.run(insert)?, rows) }
     }
 
     /// Of rows with the same key the last one counts, as if they came one by one. Nothing if all keys differ.

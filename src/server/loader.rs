@@ -157,7 +157,9 @@ impl Loader {
 
     fn place(&self, problem: Problem, rows: &[Batch]) -> Problem {
         match rows {
-            [only] if only.rows() == 1 => blame(problem, only, &self.load, self.work.database.driver),
+            [only] if only.rows() == 1 => {
+                blame(problem, only, &self.load, self.work.database.driver, !self.keys.is_empty())
+            }
             [first, ..] if let Some(last) = rows.last() => {
                 problem.at(format!("between {} and {}", first.position_of(0), last.position_of(last.rows() - 1)))
             }

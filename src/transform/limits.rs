@@ -98,6 +98,11 @@ fn breach(limit: &Limit, value: Value, to: &str) -> Option<(String, &'static str
             format!("is not {}", show::list(labels.iter().map(|label| show::quoted(label)), "or")),
             "Correct the value.",
         )),
+        (Limit::SomeOf(labels), Value::Text(text)) if !text.is_empty() => {
+            let stranger = text.split(',').find(|part| !labels.iter().any(|label| label == part))?;
+            let labels = show::list(labels.iter().map(|label| show::quoted(label)), "or");
+            Some((format!("has {}, which is not {labels}", show::quoted(stranger)), "Correct the value."))
+        }
         _ => None,
     }
 }

@@ -98,7 +98,10 @@ impl Route {
                 (witness, "keeps no offsets".to_owned())
             }
             _ if is_zoned && traits.offsets == Offsets::Lacking => {
-                return Some("Stays text: the destination has no type for times with an offset.".to_owned());
+                return Some(
+                    "Stays text: the destination has no type for times with an offset that holds every year."
+                        .to_owned(),
+                );
             }
             _ => return None,
         };

@@ -18,8 +18,13 @@ impl Wizard {
                 }
             }
             Answer::Source(Ok((endpoint, tables))) if tables.is_empty() => {
+                let fix = if endpoint.is_server() {
+                    "Leave the database empty, and Enter lists the others."
+                } else {
+                    "Choose another."
+                };
                 (self.refusal, self.pending) =
-                    (Some(Problem::source("it has no tables").about(endpoint.location.short())), 0);
+                    (Some(Problem::source("it has no tables").about(endpoint.location.short()).fix(fix)), 0);
             }
             Answer::Source(Ok((endpoint, tables))) => {
                 self.remember(Place::Source, &endpoint);

@@ -59,7 +59,9 @@ impl Question {
         };
         let modes = destination.capabilities().modes.iter().filter(|mode| **mode != Mode::Create);
         let modes = modes.map(|mode| (mode.word(), mode.meaning(), Message::SettleExisting(Some(*mode))));
-        let answers = std::iter::once(elsewhere)
+        let unchanged = ("no change", "the package stops while it is there", Message::IgnoreExisting);
+        let answers = (wizard.reopened.is_some().then_some(unchanged).into_iter())
+            .chain([elsewhere])
             .chain(modes)
             .map(|(name, meaning, effect)| (name.to_owned(), meaning.to_owned(), effect));
         Some(Self::new("It is there already", text, answers))

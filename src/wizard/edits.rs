@@ -107,6 +107,13 @@ impl Wizard {
             .collect()
     }
 
+    pub(super) fn ignore_existing(&mut self) {
+        for at in self.in_the_way() {
+            self.tables[at].existing = Some(Ok(None));
+            self.replan(at);
+        }
+    }
+
     pub(super) fn settle_existing(&mut self, mode: Option<Mode>) {
         let Some((destination, there)) = self.destination.clone() else { return };
         let planned = self.tables.iter().map(|table| &table.choice.into);

@@ -50,6 +50,8 @@ pub enum Message {
     SettleDoubt(Option<Conventions>),
     /// What to do about tables that exist. Nothing gives the new ones other names.
     SettleExisting(Option<Mode>),
+    /// Plans as if they were not there, as the package that is being edited does.
+    IgnoreExisting,
     Finish(Finish),
     Overwrite,
     CancelRun,

@@ -217,6 +217,7 @@ impl Wizard {
             Message::SetCreateSql(sql) => self.set_create_sql(sql),
             Message::SettleDoubt(conventions) => self.settle_doubt(conventions),
             Message::SettleExisting(mode) => self.settle_existing(mode),
+            Message::IgnoreExisting => self.ignore_existing(),
             Message::Finish(finish) => self.begin_finish(finish),
             Message::Overwrite => self.save(true),
             Message::CancelRun => self.cancel_run(),

@@ -9,6 +9,8 @@ on_each_server!(
     a_failure_in_one_table_undoes_the_others_whether_they_are_new_or_not,
     a_killed_run_shows_nothing_and_the_next_one_tidies_up,
     an_upsert_lets_the_last_row_of_a_key_win_and_refuses_a_key_that_is_not_one,
+    an_upsert_never_merges_keys_that_the_source_tells_apart,
+    an_upsert_of_some_columns_needs_no_value_for_the_others,
     children_that_sort_first_a_cycle_and_a_forward_reference_all_load,
     emptying_a_referenced_table_takes_no_rows_from_another,
     keys_are_kept_and_the_next_insert_gets_a_fresh_one,
@@ -81,11 +83,9 @@ fn a_killed_run_shows_nothing_and_the_next_one_tidies_up(server: Server) {
     let (db, folder) = (with_t(server), Folder::with("t.csv", "id,name\n5,new\n"));
     // The second step fills a pipe that nobody reads, so the first one's work stays pending.
     folder.write("big.csv", lines("n", 400_000, |n| n.to_string()));
-    let package = format!(
-        "[connections]\nt = {{ url = 't.csv' }}\nbig = {{ url = 'big.csv' }}\nout = {{ url = '-' }}\ndb = {{ url = '${{env:DB}}' }}
-         [[steps]]\nname = 'a'\ntask = 'copy'\nfrom = {{ connection = 't' }}\nto = {{ connection = 'db', table = 't', mode = 'replace' }}\ntransaction = 'join'
-         [[steps]]\nname = 'b'\ntask = 'copy'\nafter = {{ a = 'success' }}\nfrom = {{ connection = 'big' }}\nto = {{ connection = 'out' }}\ntransaction = 'join'"
-    );
+    let package =         "[connections]\nt = { url = 't.csv' }\nbig = { url = 'big.csv' }\nout = { url = '-' }\ndb = { url = '${env:DB}' }
+         [[steps]]\nname = 'a'\ntask = 'copy'\nfrom = { connection = 't' }\nto = { connection = 'db', table = 't', mode = 'replace' }\ntransaction = 'join'
+         [[steps]]\nname = 'b'\ntask = 'copy'\nafter = { a = 'success' }\nfrom = { connection = 'big' }\nto = { connection = 'out' }\ntransaction = 'join'";
     folder.write("p.toml", package);
     let mut run = folder.command("run p.toml").env("DB", format!("{}/{}", server.url(), db.name)).spawn().unwrap();
     run.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
@@ -119,6 +119,25 @@ const FAMILY: &str = "
     CREATE TABLE a_child (id int PRIMARY KEY, parent int, twin int,
       CONSTRAINT to_parent FOREIGN KEY (parent) REFERENCES z_parent (id) ON DELETE CASCADE,
       CONSTRAINT to_twin FOREIGN KEY (twin) REFERENCES a_child (id))";
+
+fn an_upsert_never_merges_keys_that_the_source_tells_apart(server: Server) {
+    let (db, folder) = (Database::new(server), Folder::with("t.csv", "k,v\na,1\nb,2\nb,3\nA,4\n"));
+    let ran = folder.run(&format!("copy t.csv {} --mode upsert --key k", db.url));
+    if server == Server::Postgres {
+        assert_eq!(db.sql("SELECT k, v FROM t ORDER BY v"), ["a|1", "b|3", "A|4"]);
+    } else {
+        ran.exits(1).says(&["line 5", "spelled otherwise", "binary collation"]);
+    }
+}
+
+fn an_upsert_of_some_columns_needs_no_value_for_the_others(server: Server) {
+    let db = Database::with(
+        server,
+        "CREATE TABLE t (id int PRIMARY KEY, a int, b int NOT NULL); INSERT INTO t VALUES (1, 2, 3)",
+    );
+    Folder::with("t.csv", "id,a\n1,9\n").run(&format!("copy t.csv {} --mode upsert", db.url)).succeeds();
+    assert_eq!(db.sql("SELECT * FROM t"), ["1|9|3"]);
+}
 
 fn children_that_sort_first_a_cycle_and_a_forward_reference_all_load(server: Server) {
     let (db, folder) = (Database::with(server, FAMILY), Folder::new());

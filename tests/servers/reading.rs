@@ -23,7 +23,7 @@ fn tables_and_views_are_listed_and_found_however_they_are_named(server: Server) 
     folder.run(&format!("copy t.csv {} --into {qualified} --mode append", db.url)).succeeds();
     folder.run(&format!("copy t.csv {} --into sales.t", db.url)).succeeds();
     folder.run(&format!("copy {0} {0} --table t --into sales.t --mode append", db.url)).succeeds();
-    assert_eq!(folder.out(&format!("tables {}", db.url)), "t\nv\nsales.t\n");
+    assert_eq!(folder.out(&format!("tables {}", db.url)), "t\nsales.t\nv\n");
     assert_eq!(folder.out(&format!("copy {} - --table 'sales.*'", db.url)), "id\n2\n1\n2\n");
 }
 

@@ -39,6 +39,10 @@ fn nothing_is_rounded_cut_padded_or_replaced(server: Server) {
     ];
     let own: &[(&str, &str)] = server.pick(
         &[
+            ("numeric(4,1)[]", "{1.26}"),
+            ("interval(0)", "1.6 seconds"),
+            ("interval year", "13 months"),
+            ("timetz(0)", "10:00:00.6+02"),
             ("real", "0.123456789"),
             ("timestamp", "2024-03-09 14:30:00.1234567"),
             ("numeric(50,2)", "0.001"),
@@ -61,6 +65,7 @@ fn nothing_is_rounded_cut_padded_or_replaced(server: Server) {
             ("year", "24"),
             ("enum('red')", "RED"),
             ("set('red')", "blue"),
+            ("set('red')", "1"),
             ("binary(2)", "0x01"),
             ("varchar(9) CHARACTER SET latin1", "Łódź"),
             ("varchar(9) CHARACTER SET utf8mb3", "😀"),
@@ -137,8 +142,9 @@ fn triggers_fire_and_constraints_hold_unless_that_is_turned_off(server: Server) 
 }
 
 fn odd_and_overlong_names_arrive_and_are_found_again(server: Server) {
-    let (db, long) = (Database::new(server), "a long name ".repeat(9));
-    // Babelfish cannot read a name with a bracket in it, or find a table with a quote in its name.
+    let db = Database::new(server);
+    // Babelfish has trouble with long names, brackets, and a quote in a table's name.
+    let long = "a long name ".repeat(if db.is_babelfish() { 5 } else { 9 });
     let (quote, open, close) = if db.is_babelfish() { (' ', '(', ')') } else { ('\'', '[', ']') };
     let (odd, file) = (format!("select,\"a\"\"b{close}c`d\",x.y ?,"), format!("it{quote}s {open}odd{close} v1.2.csv"));
     let folder = Folder::with(&file, format!("{odd}{long}1,{long}2,Größe\n1,2,3,4,5,6\n"));
@@ -153,8 +159,59 @@ fn odd_and_overlong_names_arrive_and_are_found_again(server: Server) {
     );
 }
 
+mod only_postgres {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a server"]
+    fn replacing_names_partitions_and_row_security_and_leaves_a_partition_alone() {
+        let script =
+            "CREATE TABLE t (id int) PARTITION BY LIST (id); CREATE TABLE one PARTITION OF t FOR VALUES IN (1);
+                      ALTER TABLE t ENABLE ROW LEVEL SECURITY";
+        let (db, folder) = (Database::with(Server::Postgres, script), Folder::with("t.csv", "id\n1\n"));
+        let replace = |table: &str| folder.run(&format!("copy t.csv {} --mode replace --into {table}", db.url));
+        replace("one").exits(1).says(&["one is a partition of t"]);
+        replace("t").succeeds().says(&["dropped its partition one, row security"]);
+    }
+}
+
 mod only_mysql {
     use super::*;
+
+    #[test]
+    #[ignore = "needs a server"]
+    fn a_key_of_zero_and_the_bits_of_an_expression_stay_what_they_are() {
+        let script = "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, b bit(8), o bit(1))
+GO
+CREATE VIEW v AS SELECT IF(id < 9, b, b) AS b, IF(id < 9, o, o) AS o FROM t";
+        let (db, folder) = (Database::with(Server::MySql, script), Folder::with("t.csv", "id,b,o\n0,00110101,false\n"));
+        folder.run(&format!("copy t.csv {} --mode append", db.url)).succeeds();
+        assert_eq!(db.sql("SELECT id FROM t"), ["0"]);
+        for list in ["b, o", "max(b) b, max(o) o", "(SELECT b FROM t) b, (SELECT o FROM t) o"] {
+            for rest in ["", " GROUP BY t.b, t.o"] {
+                let sql = format!("SELECT {list} FROM t{rest}");
+                assert_eq!(folder.out(&format!("copy {} - --query '{sql}'", db.url)), "b,o\n00110101,false\n", "{sql}");
+            }
+        }
+        assert_eq!(folder.out(&format!("copy {} - --table v", db.url)), "b,o\n00110101,false\n");
+    }
+
+    #[test]
+    #[ignore = "needs a server"]
+    fn a_login_that_cannot_see_what_refers_to_a_table_cannot_empty_it() {
+        let script = "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1);
+                      CREATE TABLE child (t int, FOREIGN KEY (t) REFERENCES t (id)); INSERT INTO child VALUES (1)";
+        let db = Database::with(Server::MySql, script);
+        let user = &db.name;
+        db.sql(&format!(
+            "CREATE USER {user}@localhost IDENTIFIED BY 'x'; GRANT SELECT, INSERT, DELETE ON t TO {user}@localhost"
+        ));
+        let url = rowferry::stream::Address { user: user.clone(), ..db.address() };
+        let ran = Folder::with("t.csv", "id\n2\n").run(&format!("copy t.csv {url} --to password=x --mode truncate"));
+        db.sql(&format!("DROP USER {user}@localhost"));
+        ran.exits(1).says(&["cannot see may refer to t"]);
+        assert_eq!(db.sql("SELECT id FROM t"), ["1"]);
+    }
 
     #[test]
     #[ignore = "needs a server"]

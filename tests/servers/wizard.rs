@@ -102,4 +102,9 @@ fn a_command_and_the_plain_wizard_ask_for_the_password_and_do_not_echo_it() {
         pty.send(&format!("{password}\r")).wait_for(then);
         assert!(!String::from_utf8_lossy(&pty.written).contains(&password[..4]));
     }
+    let mut pty = crate::support::pty::Pty::start(&folder, "--plain", &[]);
+    pty.wait_for("What would you like to do?").send("\r").wait_for("Where do the rows come from?");
+    pty.send(&format!("{}/{}\r", db.server.url(), db.name)).wait_for("> Connect").send("\r");
+    pty.wait_for("Where should the rows go?");
+    assert!(!String::from_utf8_lossy(&pty.written).contains(&password[..2]));
 }

@@ -14,6 +14,7 @@ use tokio_postgres::SimpleQueryMessage;
 use tokio_util::compat::TokioAsyncWriteCompatExt;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(clippy::enum_variant_names, reason = "it is the product's name")]
 pub enum Server {
     Postgres,
     MySql,

@@ -160,3 +160,14 @@ fn changes_made_elsewhere_are_not_saved_over_and_unsaved_ones_are_pointed_out() 
         .shows(&["Copied 1 row", "not saved"]);
     assert!(folder.read("p.toml").ends_with("# added meanwhile\n"));
 }
+
+#[test]
+fn enter_alone_does_not_retarget_a_package_that_has_run() {
+    let folder = Folder::with("t.csv", "a,b\n1,2\n");
+    folder.run("copy t.csv t.db --save p.toml --run").succeeds();
+    let saved = folder.read("p.toml");
+    let mut screen = Screen::open(&folder, "");
+    screen.press("<Down><Enter><Enter>").shows(&["[Columns]"]).press("<Enter>").shows(&["▸ no change"]);
+    screen.press("<Enter><Enter><Enter>").shows(&["[Review]"]).press("<Enter>");
+    assert_eq!(folder.read("p.toml"), saved);
+}

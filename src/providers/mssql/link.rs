@@ -235,6 +235,10 @@ impl Link for SqlServerLink {
         write::merge_sql(merge, self.is_babelfish)
     }
 
+    fn exactly(&self, text: &str) -> Option<String> {
+        Some(format!("CONVERT(varbinary(max), CONVERT(nvarchar(max), {text}))"))
+    }
+
     fn load(&mut self, load: &Load, rows: &[Batch]) -> Result<u64> {
         self.load_rows(load, rows)
     }

@@ -83,7 +83,8 @@ fn a_type_that_cannot_go_in_bulk_waits_in_one_that_can_and_is_never_cut() {
     for (native, declared, expression) in [
         ("int", "int NULL", "{}"),
         ("decimal(18,2)", "decimal(18,2) NULL", "{}"),
-        ("money", "nvarchar(max) NULL", "CONVERT(money, {})"),
+        ("money", "money NULL", "{}"),
+        ("decimal(9,9)", "nvarchar(max) NULL", "CONVERT(decimal(9,9), {})"),
         ("smalldatetime", "datetime2(3) NULL", "CONVERT(smalldatetime, {})"),
         ("datetimeoffset(7)", "nvarchar(max) NULL", "CONVERT(datetimeoffset(7), {})"),
         ("varchar(9)", "nvarchar(max) NULL", "CONVERT(varchar(max), {})"),

@@ -232,6 +232,16 @@ impl Link for MySqlLink {
             return Err(Problem::destination(format!("emptying {} would fire its trigger {} for every row", table.name, trigger.name))
                 .fix("If that is wanted, DELETE in a SQL step and append. Otherwise drop the trigger, or use the mode replace."));
         }
+        // Only a login with rights on the whole database is told that a table is missing, and sees every key.
+        let sees_all =
+            self.run("SELECT 1 FROM _rowferry_absent").is_err_and(|problem| problem.code.as_deref() == Some("1146"));
+        if !sees_all && !self.fetch(&format!("SELECT 1 FROM {} LIMIT 1", table.quoted), &[])?.is_empty() {
+            return Err(Problem::destination(format!(
+                "a table that this login cannot see may refer to {}",
+                table.name
+            ))
+            .fix("Ask for SELECT on the whole database, or use the mode upsert."));
+        }
         self.run(&format!("{UNCHECK_KEYS}; DELETE FROM {}; {USUAL_SETTINGS}", table.quoted)).map(drop)
     }
 
@@ -285,6 +295,10 @@ impl Link for MySqlLink {
             format!("DELETE s FROM {stage} s JOIN {table} t ON {on}"),
             format!("INSERT INTO {table} ({columns}) SELECT {values} FROM {stage} s"),
         ]
+    }
+
+    fn exactly(&self, text: &str) -> Option<String> {
+        Some(format!("CAST({text} AS BINARY)"))
     }
 
     fn load(&mut self, load: &Load, rows: &[Batch]) -> Result<u64> {

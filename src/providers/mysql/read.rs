@@ -45,6 +45,11 @@ fn native_of(column: &Column) -> String {
     }
 }
 
+/// The bits that an expression gives come as decimal digits, and those of a stored column as they are.
+fn spells_bits(column: &Column) -> bool {
+    column.column_type() == ColumnType::MYSQL_TYPE_BIT && column.flags().contains(ColumnFlags::BINARY_FLAG)
+}
+
 pub fn refine(field: &mut Field) {
     field.base = field.base.split(' ').next().unwrap_or_default().to_owned();
     if field.base == "time" {
@@ -69,7 +74,7 @@ fn decode<'a>(sent: &'a Sent, field: &Field, east: i16, spare: &'a mut String) -
         (Sent::Float(number), _) => Value::single(*number),
         (Sent::Double(number), _) => Value::Float(*number),
         (Sent::Bytes(bytes), DataType::Binary { .. }) => Value::Binary(bytes),
-        (Sent::Bytes(bytes), DataType::Boolean) => Value::Boolean(bytes != &[0]),
+        (Sent::Bytes(bytes), DataType::Boolean) => Value::Boolean(bytes.iter().any(|byte| *byte != 0)),
         (Sent::Bytes(bytes), DataType::Text { length: Some(length) }) if field.base == "bit" => {
             *spare =
                 format!("{:01$b}", bytes.iter().fold(0_u64, |all, byte| all << 8 | u64::from(*byte)), length as usize);
@@ -158,7 +163,14 @@ impl Connection {
         let failed = |error| explain(error, kind);
         self.wire.wait(async {
             let (mut rows, mut spare) = (conn.exec_iter(sql, parameters).await.map_err(failed)?, String::new());
-            while let Some(row) = rows.next().await.map_err(failed)? {
+            let spelled_bits: Vec<usize> =
+                (0..).zip(rows.columns_ref()).filter(|(_, column)| spells_bits(column)).map(|(at, _)| at).collect();
+            while let Some(mut row) = rows.next().await.map_err(failed)? {
+                for at in &spelled_bits {
+                    if let Some(Ok(Some(number))) = row.get_opt::<Option<u64>, _>(*at) {
+                        row.place(*at, Sent::Bytes(number.to_be_bytes().into()));
+                    }
+                }
                 for (at, field) in fields.iter().enumerate() {
                     match row.as_ref(at).and_then(|sent| decode(sent, field, east, &mut spare)) {
                         Some(value) => filling.batch.push(at, value),

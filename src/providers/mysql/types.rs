@@ -11,7 +11,8 @@ const SECONDS: Option<u8> = Some(0);
 const LONGEST_VARCHAR: u32 = 768;
 
 const TYPES: &[NativeType] = &[
-    NativeType::new(&["boolean", "bool"], DataType::Boolean).noting("That is `tinyint(1)`, and also `bit(1)`."),
+    NativeType::new(&["boolean", "bool"], DataType::Boolean)
+        .noting("That is `bit(1)`, and `tinyint(1)`, which needs the type `smallint` if it holds other numbers."),
     NativeType::new(&["tinyint"], SMALL).within(&[Limit::Range { least: -128, most: 127, scale: 0 }]),
     NativeType::new(&["tinyint unsigned"], SMALL).within(&[Limit::Range { least: 0, most: 255, scale: 0 }]),
     NativeType::new(&["smallint"], SMALL),
@@ -36,7 +37,7 @@ const TYPES: &[NativeType] = &[
     NativeType::new(&["double", "double unsigned"], DataType::Float).within(&[Limit::Finite]),
     NativeType::new(&["varchar", "char", "tinytext", "text", "mediumtext", "longtext"], DataType::TEXT),
     NativeType::new(&["enum", "set", "json", "inet4", "inet6"], DataType::TEXT)
-        .noting("An enum takes only its exact labels."),
+        .noting("An enum or a set takes only its exact labels."),
     NativeType::new(&["bit"], DataType::TEXT).noting("As zeros and ones."),
     NativeType::new(&["varbinary", "binary", "tinyblob", "blob", "mediumblob", "longblob", "vector"], DataType::BINARY),
     NativeType::new(
@@ -142,6 +143,7 @@ impl Dialect for MySql {
             "binary" => declared.length().map(Limit::Bytes),
             "bit" => declared.length().map(Limit::Bits),
             "enum" => Some(Limit::OneOf(labels(&declared.size))),
+            "set" => Some(Limit::SomeOf(labels(&declared.size))),
             _ => None,
         };
         NativeType::find(TYPES, &declared).into_iter().flat_map(|row| row.limits).cloned().chain(sized).collect()

@@ -65,9 +65,12 @@ fn literal(value: Value, east: i16, out: &mut Vec<u8>) {
 impl Connection {
     pub fn load_data(&mut self, load: &Load, rows: &[Batch]) -> Result<u64> {
         let (mut targets, mut conversions) = (Vec::new(), Vec::new());
+        // A SET clause makes the server renumber a key of 0, unless the key is in it too.
+        let has_set = load.fields.iter().any(|field| conversion(field, "").is_some());
         for (at, field) in load.fields.iter().enumerate() {
             let (name, variable) = (MySql.quote(&field.column.name), format!("@v{at}"));
-            let converted = conversion(field, &variable);
+            let converted =
+                conversion(field, &variable).or((has_set && field.column.identity).then(|| variable.clone()));
             conversions.extend(converted.iter().map(|value| format!("{name} = {value}")));
             targets.push(if converted.is_some() { variable } else { name });
         }

@@ -104,6 +104,14 @@ pub static CATALOG: Catalog = Catalog {
            SELECT DISTINCT 'grant', CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, NULL::smallint, 0, '', ''
            FROM aclexplode(t.relacl) WHERE grantee <> t.relowner
            UNION ALL
+           SELECT 'attached', 'partition ' || inhrelid::regclass, NULL, 0, '', '' FROM pg_catalog.pg_inherits
+           WHERE inhparent = t.oid AND t.relkind = 'p'
+           UNION ALL
+           SELECT 'attached', 'row security', NULL, 0, '', '' WHERE t.relrowsecurity
+           UNION ALL
+           SELECT 'other', 'partition', NULL, 0, inhparent::regclass::text, '' FROM pg_catalog.pg_inherits
+           WHERE inhrelid = t.oid AND t.relispartition
+           UNION ALL
            SELECT 'other', 'note of heirs', NULL, 0, 'The rows of the tables that inherit from it are left to those tables.', ''
            WHERE t.relkind = 'r' AND EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhparent = t.oid)
            UNION ALL

@@ -3,13 +3,14 @@ use std::collections::HashMap;
 use futures_util::{FutureExt, TryStreamExt};
 use tokio_postgres::{Client, SimpleQueryMessage, Statement};
 
+use super::binary::Form;
 use super::errors::explain;
 use super::line::Line;
 use super::read::{Spelled, TEXT_FORMS, only, scale_money, with_numbered_marks};
 use super::sharing::{Creation, Hidden};
 use super::{LEXICON, Postgres, catalog};
 use crate::connect::Savepoint;
-use crate::data::{Batch, OwnedValue, Result, Value};
+use crate::data::{Batch, OwnedValue, Problem, Result, Value};
 use crate::server::{
     Catalog, Field, Filling, ForeignKey, Link, Load, Merge, Read, Record, ServerTable, Shared, Staged, Switch, Wire,
     check_marks, own_transaction, savepoint_sql,
@@ -34,6 +35,16 @@ pub struct PostgresLink {
 pub fn send_ahead(client: &Client, sql: &str) {
     // The request is queued by the first poll.
     let _ = client.batch_execute(sql).now_or_never();
+}
+
+/// For a type that travels as text and whose size rounds: the same without the size.
+fn unrounded(field: &Field) -> Option<String> {
+    let element = field.base.trim_end_matches("[]");
+    let may_round =
+        Form::of(field).is_none() && ["numeric", "time", "interval"].iter().any(|kind| element.starts_with(kind));
+    let bare = if element.starts_with("interval ") { "interval" } else { element };
+    let unsized_type = format!("{bare}{}", &field.base[element.len()..]);
+    (may_round && Postgres.portable_type(bare).is_some() && unsized_type != field.native()).then_some(unsized_type)
 }
 
 impl PostgresLink {
@@ -162,6 +173,17 @@ impl Link for PostgresLink {
         self.run("SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED").map(drop)
     }
 
+    fn drop_table(&mut self, table: &ServerTable, _: &[ForeignKey]) -> Result<()> {
+        if let Some(whole) = table.other("partition") {
+            return Err(Problem::destination(format!(
+                "{} is a partition of {}, which would lose it",
+                table.name, whole.details
+            ))
+            .fix("Use the mode truncate."));
+        }
+        self.run(&format!("DROP TABLE {}", table.quoted)).map(drop)
+    }
+
     fn empty(&mut self, table: &ServerTable) -> Result<()> {
         self.run(&format!("TRUNCATE {}", only(table))).map(drop)
     }
@@ -182,15 +204,21 @@ impl Link for PostgresLink {
         self.created.take().map_or(Ok(None), |created| self.share_table(load, &created))
     }
 
-    /// Text for money is read by the rules of a locale, and a number is not.
+    /// Text for money is read by the rules of a locale, and a number is not. COPY does not go under row security.
     fn loads_directly(&self, load: &Load, _: &[Batch]) -> bool {
-        load.fields.iter().all(|field| field.base != "money" && load.default_for(field).is_none())
+        let is_plain =
+            |field: &Field| field.base != "money" && unrounded(field).is_none() && load.default_for(field).is_none();
+        load.fields.iter().all(is_plain) && load.table.other("note of policies").is_none()
     }
 
     fn staged(&self, field: &Field) -> Staged {
         if field.base == "money" {
             let field = Field::new(&Postgres, "", "numeric", "numeric");
             return Staged { field, declared: "numeric".to_owned(), expression: "{}::money".to_owned() };
+        } else if let Some(waiting) = unrounded(field) {
+            let name = Postgres.quote(&Postgres.fit_name(&format!("'{}' would round it", field.column.name)));
+            let declared = format!("{waiting} CONSTRAINT {name} CHECK ({{}}::{} = {{}})", field.native());
+            return Staged { field: field.clone(), declared, expression: "{}".to_owned() };
         }
         Staged { field: field.clone(), declared: field.native().to_owned(), expression: "{}".to_owned() }
     }

@@ -112,7 +112,11 @@ impl Locate {
         let label = if self.is_server(wizard) { "URL   " } else { "File  " };
         let mut spans = vec![Span::styled(label, if focused { theme::FOCUS } else { theme::STRONG })];
         // With a server picked, the scheme may be left out.
-        let has_scheme = browser.locator.contains("://") || !self.is_server(wizard);
+        let has_login = browser
+            .locator
+            .split_once('@')
+            .is_some_and(|(login, _)| login.contains(':') && !login.contains(['/', '\\']));
+        let has_scheme = browser.locator.contains("://") || !(self.is_server(wizard) || has_login);
         let mask = |text: &str| {
             if has_scheme { locator::masked(text) } else { locator::masked(&format!("://{text}")).split_off(3) }
         };

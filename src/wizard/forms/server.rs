@@ -47,7 +47,7 @@ impl Wizard {
         let is_known = self.registry.secrets.was_typed(address);
         let password = options.extract_if(.., |field| field.is_secret);
         fields.extend(
-            password.map(|field| unless_given(field, if is_known { "given already" } else { "asked for if needed" })),
+            password.map(|field| unless_given(field, if is_known { "given already" } else { "asked if needed" })),
         );
         let database = Field::text(
             "database",
