@@ -1,5 +1,6 @@
 """The routes to and from the servers that ROWFERRY_TEST_POSTGRES, _MYSQL and _MSSQL name."""
 
+import itertools
 import json
 import os
 import shlex
@@ -145,18 +146,25 @@ def race_sql_server(server: str, runs: int) -> None:
     login = [str(parts.hostname), str(parts.port or 1433), str(parts.username), unquote(parts.password or ""), DESTINATION]
     # Babelfish's bulk load corrupts decimals, so neither side sends any.
     floats = ["--type", "price=float", "--type", "weight=float"]
-    times: list[list[float]] = []
+    with open("orders.csv", "rb") as orders, open("head.csv", "wb") as head:
+        head.writelines(itertools.islice(orders, 2))
+
+    def load_and_read(file: str) -> list[float]:
+        load = measure(ours(file, url, "--into", "orders", "--mode", "replace", "--to", "create_database=true", *floats))
+        return [*load, *measure(ours(url, "out.csv", "--table", "orders", "--mode", "replace"))]
+
     try:
-        for _ in range(runs):
-            load = measure(ours("few.csv", url, "--into", "orders", "--mode", "replace", "--to", "create_database=true", *floats))
-            read = measure(ours(url, "out.csv", "--table", "orders", "--mode", "replace"))
-            times.append([*load, *read, *map(float, run([bare, "race", *login]).stdout.split())])
+        load_and_read("head.csv")
+        times = [[*load_and_read("head.csv"), *load_and_read("orders.csv"), *map(float, run([bare, "race", *login]).stdout.split())]
+                 for _ in range(runs)]
     finally:
         run([bare, "drop", *login])
-    load_time, load_memory, read_time, read_memory, bare_load, bare_read = map(statistics.median, zip(*times))
-    for name, seconds, memory, floor in [("csv-mssql", load_time, load_memory, bare_load), ("mssql-csv", read_time, read_memory, bare_read)]:
-        print(f"{name}, {File('out.csv').rows():,} rows\n  {'rowferry':<14}{seconds:6.2f} s {memory:6.0f} MB")
-        print(f"  {'bare tiberius':<14}{floor:6.2f} s {'':9} {floor / seconds:6.2f} x")
+    medians = [statistics.median(column) for column in zip(*times)]
+    for at, name in enumerate(["csv-mssql", "mssql-csv"]):
+        setup, (whole, memory), floor = medians[2 * at], medians[4 + 2 * at:6 + 2 * at], medians[8 + at]
+        print(f"{name}, {File('out.csv').rows():,} rows")
+        print(f"  {'rowferry':<14}{whole - setup:6.2f} s {memory:6.0f} MB   beyond the {setup:.2f} s that one row takes")
+        print(f"  {'bare tiberius':<14}{floor:6.2f} s {'':9} {floor / (whole - setup):6.2f} x")
 
 
 def race_all(rows: int, runs: int, is_wanted: Wanted) -> None:
