@@ -12,10 +12,14 @@ use tokio_postgres::{Config, Error, NoTls};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::line::{Canceller, Line};
-use super::link::PostgresLink;
+use super::link::{PostgresLink, send_ahead};
 use super::sharing::Hidden;
 use crate::data::Problem;
 use crate::server::{Failure, Login, Tls, Wire};
+
+/// From version 14 a server can notice by itself that its client has gone, should every cancel have come too early.
+const WATCH_CLIENT: &str = "SELECT set_config('client_connection_check_interval', '1000', false)
+                            WHERE current_setting('client_connection_check_interval', true) = '0'";
 
 pub fn connect(login: &Login, mut wire: Wire) -> Result<PostgresLink, Failure> {
     let address = &login.address;
@@ -37,6 +41,7 @@ pub fn connect(login: &Login, mut wire: Wire) -> Result<PostgresLink, Failure> {
         }
         .map_err(failure)
     })?;
+    send_ahead(&client, WATCH_CLIENT);
     let canceller = Canceller { token: client.cancel_token(), tls: tls.map(|tls| (tls, address.clone())) };
     let line = Line { wire, task, canceller };
     let hidden = Hidden { login: login.clone(), tables: Vec::new() };

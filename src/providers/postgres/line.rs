@@ -44,10 +44,14 @@ impl Drop for Line {
         // A server that is working does not notice that its client has gone, and one that is between two messages
         // ignores a cancel.
         let cancelling = async {
-            while self.wire.abandoned && self.canceller.cancel().await.is_ok() {
+            if !self.wire.abandoned {
+                return std::future::pending::<()>().await;
+            }
+            loop {
+                // The server often resets the connection once it has read the request.
+                let _ = self.canceller.cancel().await;
                 tokio::time::sleep(Duration::from_millis(50)).await;
             }
-            std::future::pending::<()>().await;
         };
         self.wire.briefly(select(&mut self.task, pin!(cancelling)));
     }

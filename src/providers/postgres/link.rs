@@ -30,8 +30,8 @@ pub struct PostgresLink {
     pub created: Option<Creation>,
 }
 
-/// Queues statements for the next request's round trip. Their answer is thrown away, so they are for a transaction,
-/// which their failure aborts.
+/// Queues statements for the next request's round trip. Their answer is thrown away, so they must be optional, or in a
+/// transaction, which their failure aborts.
 pub fn send_ahead(client: &Client, sql: &str) {
     // The request is queued by the first poll.
     let _ = client.batch_execute(sql).now_or_never();
