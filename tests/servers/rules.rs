@@ -183,7 +183,7 @@ mod only_mysql {
     fn a_key_of_zero_and_the_bits_of_an_expression_stay_what_they_are() {
         let script = "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, b bit(8), o bit(1))
 GO
-CREATE VIEW v AS SELECT IF(id < 9, b, b) AS b, IF(id < 9, o, o) AS o FROM t";
+CREATE VIEW v AS SELECT (SELECT b FROM t) AS b, (SELECT o FROM t) AS o FROM t";
         let (db, folder) = (Database::with(Server::MySql, script), Folder::with("t.csv", "id,b,o\n0,00110101,false\n"));
         folder.run(&format!("copy t.csv {} --mode append", db.url)).succeeds();
         assert_eq!(db.sql("SELECT id FROM t"), ["0"]);
@@ -193,7 +193,10 @@ CREATE VIEW v AS SELECT IF(id < 9, b, b) AS b, IF(id < 9, o, o) AS o FROM t";
                 assert_eq!(folder.out(&format!("copy {} - --query '{sql}'", db.url)), "b,o\n00110101,false\n", "{sql}");
             }
         }
-        assert_eq!(folder.out(&format!("copy {} - --table v", db.url)), "b,o\n00110101,false\n");
+        // MySQL declares the view's columns as numbers.
+        let is_mariadb = db.sql("SELECT VERSION()")[0].contains("MariaDB");
+        let expected = if is_mariadb { "b,o\n00110101,false\n" } else { "b,o\n53,0\n" };
+        assert_eq!(folder.out(&format!("copy {} - --table v", db.url)), expected);
     }
 
     #[test]

@@ -45,9 +45,20 @@ fn native_of(column: &Column) -> String {
     }
 }
 
-/// The bits that an expression gives come as decimal digits, and those of a stored column as they are.
-fn spells_bits(column: &Column) -> bool {
-    column.column_type() == ColumnType::MYSQL_TYPE_BIT && column.flags().contains(ColumnFlags::BINARY_FLAG)
+/// The bits that an expression gives come as decimal digits, and those of a stored column as they are. MySQL 8 may
+/// declare either in a view as a whole number.
+fn settle_bits(sent: &Sent, column: &Column, field: &Field) -> Option<Sent> {
+    let Sent::Bytes(bytes) = sent else { return None };
+    let number = if column.flags().contains(ColumnFlags::BINARY_FLAG) {
+        std::str::from_utf8(bytes).ok()?.parse().ok()?
+    } else {
+        big_endian(bytes)
+    };
+    Some(if field.base == "bit" { Sent::Bytes(number.to_be_bytes().into()) } else { Sent::UInt(number) })
+}
+
+fn big_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0, |all, byte| all << 8 | u64::from(*byte))
 }
 
 pub fn refine(field: &mut Field) {
@@ -76,8 +87,7 @@ fn decode<'a>(sent: &'a Sent, field: &Field, east: i16, spare: &'a mut String) -
         (Sent::Bytes(bytes), DataType::Binary { .. }) => Value::Binary(bytes),
         (Sent::Bytes(bytes), DataType::Boolean) => Value::Boolean(bytes.iter().any(|byte| *byte != 0)),
         (Sent::Bytes(bytes), DataType::Text { length: Some(length) }) if field.base == "bit" => {
-            *spare =
-                format!("{:01$b}", bytes.iter().fold(0_u64, |all, byte| all << 8 | u64::from(*byte)), length as usize);
+            *spare = format!("{:01$b}", big_endian(bytes), length as usize);
             Value::Text(spare)
         }
         (Sent::Bytes(bytes), data_type) => match std::str::from_utf8(bytes).ok()? {
@@ -163,12 +173,13 @@ impl Connection {
         let failed = |error| explain(error, kind);
         self.wire.wait(async {
             let (mut rows, mut spare) = (conn.exec_iter(sql, parameters).await.map_err(failed)?, String::new());
-            let spelled_bits: Vec<usize> =
-                (0..).zip(rows.columns_ref()).filter(|(_, column)| spells_bits(column)).map(|(at, _)| at).collect();
+            let is_bits = |(_, column): &(usize, &Column)| column.column_type() == ColumnType::MYSQL_TYPE_BIT;
+            let bits: Vec<(usize, Column)> =
+                (0..).zip(rows.columns_ref()).filter(is_bits).map(|(at, column)| (at, column.clone())).collect();
             while let Some(mut row) = rows.next().await.map_err(failed)? {
-                for at in &spelled_bits {
-                    if let Some(Ok(Some(number))) = row.get_opt::<Option<u64>, _>(*at) {
-                        row.place(*at, Sent::Bytes(number.to_be_bytes().into()));
+                for (at, column) in &bits {
+                    if let Some(settled) = row.as_ref(*at).and_then(|sent| settle_bits(sent, column, &fields[*at])) {
+                        row.place(*at, settled);
                     }
                 }
                 for (at, field) in fields.iter().enumerate() {
