@@ -22,10 +22,7 @@ mod writer;
 pub use catalog::{Catalog, Field, Part, PartKind, Record, ServerTable};
 pub use filling::Filling;
 pub use foreign_keys::ForeignKey;
-pub use link::{
-    Driver, Link, Merge, Read, Shared, Staged, Switch, Violation, check_marks, hidden_name, only_reads,
-    own_transaction, savepoint_sql,
-};
+pub use link::{Driver, Link, Merge, Read, Shared, Staged, Switch, Violation, hidden_name, only_reads, savepoint_sql};
 pub use load::Load;
 pub use login::{Failure, Login, Tls};
 pub use provider::{CAPABILITIES, ServerProvider};

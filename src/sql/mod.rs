@@ -2,6 +2,7 @@
 
 pub mod builder;
 pub mod ddl;
+pub mod script;
 pub mod tokens;
 mod type_map;
 

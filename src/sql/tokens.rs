@@ -101,6 +101,13 @@ impl Lexicon {
         self.tokens(sql).split(|(token, _)| *token == Token::Symbol(';')).filter_map(text).collect()
     }
 
+    /// Whether it is one statement, which starts as a query does.
+    pub fn is_one_query(self, sql: &str) -> bool {
+        let starts_well =
+            |(token, _): &Placed| token.is(&["select", "with", "values", "table"]) || *token == Token::Symbol('(');
+        self.statements(sql).len() == 1 && self.tokens(sql).first().is_some_and(starts_well)
+    }
+
     /// The SQL with each `?` as `mark` spells it, counting from 1, and how many there are.
     pub fn number_marks(self, sql: &str, mark: impl Fn(usize) -> String) -> (String, usize) {
         let marks = self.tokens(sql).into_iter().filter(|(token, _)| *token == Token::Symbol('?'));

@@ -11,9 +11,9 @@ use crate::data::{Batch, DataType, Limit, OwnedValue, Problem, Result, Value};
 use crate::server::options::{CHECK_CONSTRAINTS, FIRE_TRIGGERS};
 use crate::server::{
     Catalog, Field, Filling, ForeignKey, Link, Load, Merge, PartKind, Read, Record, ServerTable, Staged, Switch, Wire,
-    check_marks, own_transaction,
 };
 use crate::sql::Dialect;
+use crate::sql::script::{check_marks, own_transaction};
 use crate::sql::tokens::Token;
 
 const STAGE: &str = "#rowferry_stage";

@@ -6,8 +6,9 @@ use super::link::SqlServerLink;
 use super::values::{decode, natural};
 use super::{LEXICON, SqlServer};
 use crate::data::{DataType, Decimal, OwnedValue, Problem, Result, Value};
-use crate::server::{Field, Filling, Link, Read, check_marks, only_reads};
+use crate::server::{Field, Filling, Link, Read, only_reads};
 use crate::sql::Dialect;
+use crate::sql::script::check_marks;
 use crate::sql::tokens::Token;
 
 /// There is no read-only transaction, and no semicolon is needed between statements. But all of these words are

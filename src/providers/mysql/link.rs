@@ -8,9 +8,10 @@ use crate::data::{Batch, Cancel, OwnedValue, Problem, Result};
 use crate::server::options::{CHECK_CONSTRAINTS, TABLE_LOCK};
 use crate::server::{
     Catalog, Failure, Field, Filling, ForeignKey, Link, Load, Login, Merge, PartKind, Read, Record, ServerTable,
-    Staged, Switch, Wire, check_marks, own_transaction,
+    Staged, Switch, Wire,
 };
 use crate::sql::Dialect;
+use crate::sql::script::{check_marks, own_transaction};
 
 const STAGE: &str = "_rowferry_stage";
 const UNCHECK_KEYS: &str = "SET foreign_key_checks = 0";

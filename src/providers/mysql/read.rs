@@ -7,9 +7,9 @@ use mysql_async::{Column, Params, Value as Sent};
 use super::connection::{Connection, explain, parameter};
 use super::{LEXICON, MySql};
 use crate::data::{Clock, DataType, Decimal, OwnedValue, Problem, Result, Typing, Value, days};
-use crate::server::{Field, Filling, Read, check_marks, only_reads};
+use crate::server::{Field, Filling, Read, only_reads};
 use crate::sql::Dialect;
-use crate::sql::tokens::Token;
+use crate::sql::script::check_marks;
 
 const BINARY_CHARSET: u16 = 63;
 
@@ -126,13 +126,7 @@ fn decode<'a>(sent: &'a Sent, field: &Field, east: i16, spare: &'a mut String) -
 
 impl Connection {
     pub fn describe_query(&mut self, sql: &str, parameters: &[OwnedValue]) -> Result<Vec<Field>> {
-        let tokens = LEXICON.tokens(sql);
-        let starts_well =
-            |(token, _): &(Token, _)| token.is(&["select", "with", "values", "table"]) || *token == Token::Symbol('(');
-        if LEXICON.statements(sql).len() != 1
-            || !tokens.first().is_some_and(starts_well)
-            || tokens.iter().any(|(token, _)| token.is(&["into"]))
-        {
+        if !LEXICON.is_one_query(sql) || LEXICON.tokens(sql).iter().any(|(token, _)| token.is(&["into"])) {
             return Err(only_reads());
         }
         let kind = self.wire.kind();

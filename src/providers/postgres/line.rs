@@ -41,12 +41,12 @@ impl Canceller {
 
 impl Drop for Line {
     fn drop(&mut self) {
+        if !self.wire.abandoned {
+            return self.wire.briefly(&mut self.task);
+        }
         // A server that is working does not notice that its client has gone, and one that is between two messages
         // ignores a cancel.
         let cancelling = async {
-            if !self.wire.abandoned {
-                return std::future::pending::<()>().await;
-            }
             loop {
                 // The server often resets the connection once it has read the request.
                 let _ = self.canceller.cancel().await;

@@ -13,9 +13,10 @@ use crate::connect::Savepoint;
 use crate::data::{Batch, OwnedValue, Problem, Result, Value};
 use crate::server::{
     Catalog, Field, Filling, ForeignKey, Link, Load, Merge, Read, Record, ServerTable, Shared, Staged, Switch, Wire,
-    check_marks, own_transaction, savepoint_sql,
+    savepoint_sql,
 };
 use crate::sql::Dialect;
+use crate::sql::script::{check_marks, own_transaction};
 
 const STAGE: &str = "pg_temp.rowferry_stage";
 

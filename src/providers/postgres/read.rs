@@ -11,9 +11,9 @@ use super::link::{PostgresLink, send_ahead};
 use super::{LEXICON, Postgres, catalog};
 use crate::connect::Role;
 use crate::data::{DataType, OwnedValue, Problem, Result, Value};
-use crate::server::{Field, Filling, Link, Read, ServerTable, check_marks, only_reads};
+use crate::server::{Field, Filling, Link, Read, ServerTable, only_reads};
 use crate::sql::Dialect;
-use crate::sql::tokens::Token;
+use crate::sql::script::check_marks;
 
 /// Makes text forms the same on every server. They last only as long as the transaction, so a pool may share the connection.
 pub const TEXT_FORMS: &str = "SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; \
@@ -88,9 +88,7 @@ fn expression(name: &str, field: &Field) -> String {
 
 impl PostgresLink {
     pub fn describe_query(&mut self, sql: &str, parameters: &[OwnedValue]) -> Result<Vec<Field>> {
-        let starts_well =
-            |(token, _): &(Token, _)| token.is(&["select", "with", "values", "table"]) || *token == Token::Symbol('(');
-        if LEXICON.statements(sql).len() != 1 || !LEXICON.tokens(sql).first().is_some_and(starts_well) {
+        if !LEXICON.is_one_query(sql) {
             return Err(only_reads());
         }
         let ((numbered, marks), kind) = (with_numbered_marks(sql, parameters.len()), self.line.wire.kind());

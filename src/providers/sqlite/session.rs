@@ -15,6 +15,7 @@ use super::{catalog, connect, exact, watch};
 use crate::catalog::Table;
 use crate::connect::{Deliver, ReadSummary, Savepoint, Selection, Session, Source, Target, Writer};
 use crate::data::{Cancel, DataType, OwnedValue, Problem, Result};
+use crate::sql::script::{check_marks, own_transaction};
 use crate::sql::{Dialect, ddl};
 use crate::stream::{Location, Output};
 
@@ -78,7 +79,7 @@ impl SqliteSession {
             let mut rows = statement.raw_query();
             while rows.next().map_err(writing)?.is_some() {}
         }
-        if parameters.is_empty() { Ok(()) } else { Err(Problem::usage("the SQL has fewer ? than it has parameters")) }
+        check_marks(0, parameters.len())
     }
 }
 
@@ -137,10 +138,7 @@ impl Session for SqliteSession {
         let ran = self.run_script(sql, parameters, &changed);
         self.source.connection.authorizer(None::<fn(AuthContext) -> Authorization>).map_err(writing)?;
         match ran {
-            Err(problem) if problem.message == "not authorized" => {
-                Err(Problem::usage("the SQL begins or ends a transaction, which the package does itself")
-                    .fix("Remove BEGIN, COMMIT and ROLLBACK; use transaction = \"join\" to group steps."))
-            }
+            Err(problem) if problem.message == "not authorized" => Err(own_transaction()),
             other => other.map(|()| self.source.connection.total_changes() - before),
         }
     }

@@ -7,6 +7,7 @@ use crate::catalog::Table;
 use crate::connect::{Target, Writer};
 use crate::data::{Batch, Decimal, Kind, OwnedValue, Problem, Result, Value, names, show};
 use crate::sql::Dialect;
+use crate::sql::script::check_marks;
 
 /// More rows to a statement gain nothing measurable.
 const ROWS_PER_INSERT: usize = 50;
@@ -126,7 +127,8 @@ fn refusal(value: Value) -> Problem {
 /// Binds as many parameters as the statement has, and returns how many that was.
 pub fn bind_parameters(statement: &mut Statement, parameters: &[OwnedValue]) -> Result<usize> {
     let wanted = statement.parameter_count();
-    let given = parameters.get(..wanted).ok_or_else(|| Problem::usage("the SQL has more ? than it has parameters"))?;
+    let given = parameters.get(..wanted).unwrap_or(parameters);
+    check_marks(wanted, given.len())?;
     for (index, value) in given.iter().map(OwnedValue::view).enumerate() {
         let bound = match storage(value, Affinity::None) {
             Stored::Null => Ok(()),
