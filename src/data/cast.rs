@@ -52,6 +52,7 @@ impl Cast {
         }
         match self.to {
             DataType::Any => {}
+            _ if cells.iter().all(|cell| self.leaves(cell)) => {}
             DataType::Text { length } => to_text(cells, arena, length, refuse),
             DataType::Binary { length } => to_binary(cells, arena, length, refuse),
             DataType::Uuid => to_uuid(cells, arena, refuse),
@@ -63,6 +64,18 @@ impl Cast {
                 each!(number, value => self.decimal(value, precision, scale).map(Slot::Decimal))
             }
             _ => each!(time, value => self.temporal(value)),
+        }
+    }
+
+    /// Whether a value plainly has the type already.
+    #[inline(always)]
+    fn leaves(self, cell: &Slot) -> bool {
+        match (self.to, cell) {
+            (_, Slot::Null) | (DataType::BIGINT, Slot::Integer(_)) | (DataType::TEXT, Slot::Text(_)) => true,
+            (DataType::Decimal { precision, scale }, Slot::Decimal(number)) => {
+                number.scale() == scale && number.fits(precision)
+            }
+            _ => false,
         }
     }
 

@@ -206,7 +206,11 @@ impl Profile {
         let is_text = is_no_other
             && self.point.refuted.is_some()
             && self.comma.as_ref().is_none_or(|comma| comma.refuted.is_some());
-        let is_number = is_no_other && self.any_typed;
+        let is_number = is_no_other
+            && self.any_typed
+            && cells.iter().all(|cell| matches!(cell, Slot::Null | Slot::Integer(_) | Slot::Decimal(_)));
+        let is_number = is_number && self.comma.is_none() && self.point.refuted.is_none();
+        let known_below = 10_u64.pow(self.point.whole_digits.min(Decimal::FLOAT_DIGITS).into());
         for (cell, origin) in cells.iter().zip(&batch.origins) {
             let line = origin.line;
             match cell {
@@ -217,9 +221,8 @@ impl Profile {
                 {
                     self.values += 1;
                 }
-                Slot::Integer(_) | Slot::Decimal(_)
-                    if is_number && self.comma.is_none() && self.point.refuted.is_none() =>
-                {
+                Slot::Integer(number) if is_number && number.unsigned_abs() < known_below => self.values += 1,
+                Slot::Integer(_) | Slot::Decimal(_) if is_number => {
                     self.values += 1;
                     self.point.add_value(Seen { line, value: batch.arena.get(cell) });
                 }

@@ -1,7 +1,7 @@
 //! Queries on sources that have no SQL: the tables that a query names are loaded into a scratch database first.
 
 use super::Survey;
-use super::pump::pump;
+use super::pump::{Stages, pump};
 use crate::catalog::TableEntry;
 use crate::connect::{Deliver, Depth, Description, NewScratch, ReadSummary, Rows, Selection, Session, Source, Target};
 use crate::data::{Cancel, Problem, Result, show};
@@ -67,9 +67,13 @@ impl FileQuery {
         let mapper = Mapper::new(&maps, source, &table)?;
         let mut writer =
             scratch.writer(&Target { table: name.to_owned(), columns: mapper.names(), ..Target::default() })?;
-        pump(self.file.as_mut(), selection, cancel, vec![&mut |batch| mapper.apply_strictly(batch)], &mut |batch| {
-            writer.write(batch)
-        })?;
+        pump(
+            self.file.as_mut(),
+            selection,
+            cancel,
+            Stages::one(&mut |batch| mapper.apply_strictly(batch)),
+            &mut |batch| writer.write(batch),
+        )?;
         writer.finish()?;
         (self.scratch, self.loaded) = (Some(scratch), loaded);
         Ok(notes)

@@ -1,27 +1,49 @@
 //! Moves batches from a reader through stages to a writer. Each has a thread, they are joined by bounded channels, and
 //! written batches go back to the reader to be refilled.
 
-use std::sync::mpsc;
+use std::sync::{OnceLock, mpsc};
 use std::thread;
 
 use super::guarded;
-use crate::connect::{Flow, ReadSummary, Selection, Source};
+use crate::connect::{Endpoint, Flow, ReadSummary, Selection, Source};
 use crate::data::{Batch, Cancel, Result};
 
 const QUEUED_BATCHES: usize = 4;
 
 pub type Stage<'a> = &'a mut (dyn FnMut(&mut Batch) -> Result<()> + Send);
 
+/// The first `with_reader` run on the reader's thread.
+pub struct Stages<'a> {
+    all: Vec<Stage<'a>>,
+    with_reader: usize,
+}
+
+fn cores() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES.get_or_init(|| thread::available_parallelism().map_or(1, usize::from))
+}
+
+impl<'a> Stages<'a> {
+    pub fn one(stage: Stage<'a>) -> Self {
+        Self { all: vec![stage], with_reader: 0 }
+    }
+
+    /// With few cores, one more busy thread only takes time from the writer, or from a server on this machine.
+    pub fn feeding(destination: &Endpoint, all: Vec<Stage<'a>>) -> Self {
+        let shares_cores = destination.location.address().is_some_and(|found| found.is_local());
+        let is_crowded = cores() < all.len() + 2;
+        Self { with_reader: if is_crowded { all.len() - usize::from(!shares_cores) } else { 0 }, all }
+    }
+}
+
 pub fn pump(
     source: &mut dyn Source,
     selection: &Selection,
     cancel: &Cancel,
-    mut stages: Vec<Stage>,
+    Stages { all: mut with_reader, with_reader: count }: Stages,
     write: &mut dyn FnMut(&mut Batch) -> Result<()>,
 ) -> Result<ReadSummary> {
-    // With few cores, one more busy thread only takes time from the writer, which is usually the slowest.
-    let is_crowded = || thread::available_parallelism().is_ok_and(|cores| cores.get() < stages.len() + 2);
-    let mut with_reader = (stages.len() > 1 && is_crowded()).then(|| stages.remove(0));
+    let stages = with_reader.split_off(count);
     thread::scope(|scope| {
         let (first, mut incoming) = mpsc::sync_channel::<Batch>(QUEUED_BATCHES);
         let (to_refill, written) = mpsc::channel::<Batch>();

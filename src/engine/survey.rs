@@ -1,6 +1,6 @@
 //! Looks at a table before it is copied: its format, its first rows, and what its values show.
 
-use super::pump::pump;
+use super::pump::{Stages, pump};
 use crate::connect::{Depth, Description, Flow, ReadSummary, Selection, Source};
 use crate::data::{Batch, Cancel, Inference, Kind, Problem, Result, TableProfile};
 
@@ -85,7 +85,9 @@ impl Survey {
             Depth::Head => {
                 source.read(&Selection { limit: Some(wanted as u64), ..selection.clone() }, cancel, &mut take)
             }
-            Depth::Whole => pump(source, &selection, cancel, vec![&mut |batch| take(batch).map(drop)], &mut |_| Ok(())),
+            Depth::Whole => {
+                pump(source, &selection, cancel, Stages::one(&mut |batch| take(batch).map(drop)), &mut |_| Ok(()))
+            }
         };
         let (summary, fault) = match read {
             Ok(summary) => (summary, None),

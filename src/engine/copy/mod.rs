@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use super::StepReport;
 use super::destination::{make_room, refuse_same_table};
 use super::guess::Watch;
-use super::pump::{Stage, pump};
+use super::pump::{Stage, Stages, pump};
 use super::step::StepContext;
 use super::unit::lock;
 use crate::catalog::{self, Table};
@@ -169,6 +169,7 @@ impl Copy<'_> {
                 both = |batch: &mut Batch| see(batch).and_then(|()| map(batch));
                 vec![&mut both]
             };
+            let stages = Stages::feeding(self.to, stages);
             let summary =
                 self.with_source(|source| pump(source, &selection, cancel, stages, &mut write).map_err(blame))?;
             writer.finish().map_err(blame).map(|()| summary)?

@@ -1,11 +1,14 @@
 use crate::server::Catalog;
 
 macro_rules! tables {
-    () => {
-        "SELECT n.nspname::text, c.relname::text, (c.relkind IN ('v', 'm'))::text,
-                CASE WHEN c.reltuples > 0 OR (c.reltuples = 0 AND c.relpages > 0) THEN c.reltuples::bigint::text END
-         FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-         WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')"
+    ($more:literal) => {
+        concat!(
+            "SELECT n.nspname::text, c.relname::text, (c.relkind IN ('v', 'm'))::text,
+                CASE WHEN c.reltuples > 0 OR (c.reltuples = 0 AND c.relpages > 0) THEN c.reltuples::bigint::text END",
+            $more,
+            " FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+            WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')"
+        )
     };
 }
 
@@ -51,19 +54,26 @@ pub static CATALOG: Catalog = Catalog {
     databases: "SELECT datname FROM pg_catalog.pg_database WHERE datallowconn AND NOT datistemplate ORDER BY 1",
     // A partition's rows are read with its table's, and an extension's tables come with the extension.
     tables: concat!(
-        tables!(),
+        tables!(""),
         " AND NOT c.relispartition AND c.relname !~ '^_rowferry_new_' AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
           AND has_schema_privilege(n.oid, 'USAGE')
           AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend d
                           WHERE d.classid = 'pg_catalog.pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e')"
     ),
+    // Every spelling of an ASCII name lies in one of two short ranges of the index. Other names need a scan.
     find: concat!(
-        "WITH found(schema, name, view, estimate) AS NOT MATERIALIZED (",
-        tables!(),
-        ") (SELECT * FROM found WHERE schema = ?::text COLLATE \"C\" AND name = ?::text COLLATE \"C\")
-         UNION ALL
-         (SELECT * FROM found WHERE lower(schema COLLATE \"default\") = lower(?::text) AND lower(name COLLATE \"default\") = lower(?::text))
-         LIMIT 1"
+        "WITH found(schema, name, view, estimate, indexed) AS NOT MATERIALIZED (",
+        tables!(", c.relname"),
+        "), wanted(schema, name) AS NOT MATERIALIZED (SELECT ?::text COLLATE \"C\", ?::text COLLATE \"C\")
+        (SELECT f.schema, f.name, view, estimate FROM found f JOIN wanted USING (schema, name))
+        UNION ALL
+        (SELECT f.schema, f.name, view, estimate FROM wanted w, LATERAL (
+            SELECT * FROM found WHERE indexed BETWEEN upper(w.name) AND upper(left(w.name, 1)) || lower(substr(w.name, 2))
+            UNION ALL SELECT * FROM found WHERE indexed BETWEEN lower(left(w.name, 1)) || upper(substr(w.name, 2)) AND lower(w.name)
+            UNION ALL SELECT * FROM found WHERE length(w.name) < octet_length(w.name) OFFSET 0) f
+        WHERE lower(f.schema COLLATE \"default\") = lower(w.schema COLLATE \"default\")
+            AND lower(f.name COLLATE \"default\") = lower(w.name COLLATE \"default\"))
+        LIMIT 1"
     ),
     schema: "SELECT nspname::text FROM pg_catalog.pg_namespace WHERE nspname = ?",
     columns: concat!(

@@ -73,7 +73,10 @@ impl SqliteSource {
                 continue;
             }
             for (index, reading) in readings.iter().enumerate() {
-                filling.push(index, *reading, &row.get_ref_unwrap(index));
+                // Looked at where it lies: moving it out of the result stalls the processor on every cell.
+                if let Ok(stored) = &row.get_ref(index) {
+                    filling.push(index, *reading, stored);
+                }
             }
             filling.batch.end_row(number);
             if filling.is_full() {
