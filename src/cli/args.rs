@@ -53,6 +53,8 @@ pub enum Command {
     Preview(Box<PreviewArgs>),
     /// Copy tables without questions
     Copy(Box<CopyArgs>),
+    /// Compare the rows of a source and a destination, and show those that differ
+    Verify(Box<VerifyArgs>),
     /// Run a package
     Run {
         package: PathBuf,
@@ -164,6 +166,9 @@ pub struct CopyArgs {
     /// Allow truncate or replace on several tables that are not named one by one
     #[arg(long)]
     yes: bool,
+    /// Read the destination back, and keep it only if every row is equal
+    #[arg(long)]
+    verify: bool,
     /// Write the package to FILE and stop
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
@@ -194,6 +199,27 @@ pub struct CopyArgs {
     /// Your own CREATE TABLE for a new table
     #[arg(long, value_name = "SQL", help_heading = "Columns")]
     create_sql: Option<String>,
+}
+
+#[derive(Args)]
+pub struct VerifyArgs {
+    #[command(flatten)]
+    pub read: ReadArgs,
+    /// The copy: a file, a URL or @NAME
+    #[arg(value_name = "DEST", value_hint = ValueHint::FilePath, help_heading = None::<&str>)]
+    pub destination: String,
+    /// The destination table [default: the source table's name, or the file's stem]
+    #[arg(long, value_name = "NAME")]
+    pub into: Option<String>,
+    /// An option for reading the destination, as for --from
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    pub to: Vec<Pair>,
+    /// Write the result as JSON on standard output
+    #[arg(long)]
+    pub json: bool,
+    /// A column by which to pair the rows that differ [default: the primary key]
+    #[arg(long = "key", value_name = "COLUMN", help_heading = "Columns")]
+    pub keys: Vec<String>,
 }
 
 fn pair(text: &str) -> Result<Pair, &'static str> {
@@ -228,8 +254,22 @@ impl From<CopyArgs> for Request {
             not_null,
             nullable,
             create_sql,
+            verify,
             ..
         } = args;
-        Self { into, mode, yes, keys, no_key, identities, no_identity, not_null, nullable, create_sql, ..read.into() }
+        Self {
+            into,
+            mode,
+            yes,
+            keys,
+            no_key,
+            identities,
+            no_identity,
+            not_null,
+            nullable,
+            create_sql,
+            verify,
+            ..read.into()
+        }
     }
 }

@@ -9,6 +9,7 @@ mod look;
 mod output;
 mod packages;
 mod progress;
+mod verify;
 mod wizard;
 
 use std::path::PathBuf;
@@ -97,6 +98,7 @@ fn dispatch(cli: Cli, context: Context) -> Result<Exit> {
         Some(Command::Tables { source, from }) => look::tables(&source, &from, &context),
         Some(Command::Preview(args)) => look::preview(*args, cli.plain, &context),
         Some(Command::Copy(args)) => copy::copy(*args, &context),
+        Some(Command::Verify(args)) => verify::verify(*args, &context),
         Some(Command::Run { package, set, json }) => packages::run(&package, &set, json, &context),
         Some(Command::Check { package }) => Ok(packages::check(&package, &context)),
         Some(Command::New { template }) => packages::new(template.as_deref()),

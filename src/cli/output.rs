@@ -21,7 +21,7 @@ pub fn problem(problem: &Problem) {
         Kind::Cancelled => say("Cancelled."),
         _ => {
             say(&format!("error: {}", problem.headline()));
-            problem.fix.iter().for_each(|fix| say(&format!("  {fix}")));
+            problem.evidence.iter().chain(&problem.fix).for_each(|line| say(&format!("  {line}")));
         }
     }
 }
@@ -103,6 +103,8 @@ struct JsonProblem<'a> {
     column: Option<&'a str>,
     fix: Option<&'a str>,
     code: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    evidence: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -112,6 +114,7 @@ struct JsonStep<'a> {
     destination: Option<&'a str>,
     #[serde(flatten)]
     counts: Counts,
+    verified: bool,
     notes: &'a [String],
 }
 
@@ -135,7 +138,14 @@ fn json_step(step: &StepReport) -> JsonStep<'_> {
     };
     let counts =
         Counts { read: step.read(), written: step.written, skipped: step.skipped, seconds: step.elapsed.as_secs_f64() };
-    JsonStep { name: &step.name, status, destination: step.copied_to.as_deref(), counts, notes: &step.notes }
+    JsonStep {
+        name: &step.name,
+        status,
+        destination: step.copied_to.as_deref(),
+        counts,
+        verified: step.verified,
+        notes: &step.notes,
+    }
 }
 
 /// `early` are problems that kept the run from starting.
@@ -143,7 +153,7 @@ pub fn json(report: &Report, notes: &[String], early: &[Problem], exit: Exit) ->
     fn problem(found: &Problem) -> JsonProblem<'_> {
         let [subject, position, column, fix, code] =
             [&found.subject, &found.position, &found.column, &found.fix, &found.code].map(Option::as_deref);
-        JsonProblem { message: &found.message, subject, position, column, fix, code }
+        JsonProblem { message: &found.message, subject, position, column, fix, code, evidence: &found.evidence }
     }
     let total = |count: fn(&StepReport) -> u64| report.copies().map(count).sum();
     let whole = JsonReport {

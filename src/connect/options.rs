@@ -232,3 +232,17 @@ pub const KEEP_NULLS: OptionSpec = OptionSpec {
     default: "true",
     help: "Store NULL as NULL. Otherwise a column with a default gets that instead.",
 };
+
+pub const fn flag(key: &'static str, label: &'static str, default: &'static str, help: &'static str) -> OptionSpec {
+    OptionSpec { key, label, kind: OptionKind::Flag, default, help }
+}
+
+pub const KEEP_IDENTITY: OptionSpec = flag(
+    "keep_identity",
+    "Identity insert",
+    "true",
+    "Store the source's values in an identity column. Otherwise the server numbers the rows.",
+);
+
+pub const FIRE_TRIGGERS: OptionSpec =
+    flag("fire_triggers", "Fire triggers", "true", "Fire the table's triggers, as an INSERT would.");

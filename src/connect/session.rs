@@ -89,5 +89,10 @@ pub trait Session: Send {
     /// Does all that can fail before anything shows: deferred checks, flushing, syncing.
     fn stage(&mut self) -> Result<()>;
 
+    /// Where a file that has been staged can be read.
+    fn staged_file(&self) -> Option<std::path::PathBuf> {
+        None
+    }
+
     fn publish(self: Box<Self>) -> Result<()>;
 }

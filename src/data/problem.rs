@@ -46,6 +46,8 @@ pub struct Details {
     /// The database's own error code.
     pub code: Option<String>,
     pub remedy: Option<Remedy>,
+    /// Lines that bear it out, such as rows that differ.
+    pub evidence: Vec<String>,
 }
 
 /// An error for people: where, what, and how to mend it.
@@ -55,8 +57,8 @@ pub struct Problem(Box<Details>);
 impl Problem {
     pub fn new(kind: Kind, message: impl Display) -> Self {
         let message = message.to_string();
-        let (subject, position, column, fix, code, remedy) = Default::default();
-        Self(Box::new(Details { kind, message, subject, position, column, fix, code, remedy }))
+        let (subject, position, column, fix, code, remedy, evidence) = Default::default();
+        Self(Box::new(Details { kind, message, subject, position, column, fix, code, remedy, evidence }))
     }
 
     pub fn usage(message: impl Display) -> Self {
@@ -113,6 +115,11 @@ impl Problem {
 
     pub fn mended_by(mut self, remedy: Remedy) -> Self {
         self.0.remedy = Some(remedy);
+        self
+    }
+
+    pub fn showing(mut self, evidence: Vec<String>) -> Self {
+        self.0.evidence = evidence;
         self
     }
 

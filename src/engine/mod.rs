@@ -1,10 +1,12 @@
 //! Runs packages. It emits events and never prints.
 
+mod compare;
 mod copy;
 mod destination;
 mod file_query;
 mod guess;
 mod pump;
+mod read_back;
 mod report;
 mod sources;
 mod sql;
@@ -13,8 +15,10 @@ mod survey;
 mod unit;
 mod workflow;
 
+pub use compare::{Compared, Comparison, Findings, Side};
 pub use destination::{already_exists, refuse_same_table};
 pub use guess::Guess;
+pub use read_back::read_mapped;
 pub use report::{Event, Outcome, Progress, Report, Status, StepReport};
 pub use sources::Sources;
 pub use survey::Survey;

@@ -50,6 +50,8 @@ pub struct StepReport {
     pub copied_to: Option<String>,
     pub written: u64,
     pub skipped: u64,
+    /// What it wrote is read back and compared before it is published.
+    pub verified: bool,
     pub elapsed: Duration,
     pub notes: Vec<String>,
 }
@@ -109,13 +111,14 @@ impl Report {
     pub fn summary(&self) -> String {
         let (rows, time) =
             (show::counted(self.copies().map(|step| step.written).sum(), "row"), show::duration(self.elapsed));
+        let copied = if self.copies().all(|step| step.verified) { "Copied and verified" } else { "Copied" };
         match self.copies().collect::<Vec<_>>()[..] {
             [] => format!(
                 "Ran {} in {time}.",
                 show::counted(self.steps.iter().filter(|step| step.took_effect()).count() as u64, "step")
             ),
-            [only] => format!("Copied {rows} to {} in {time}.", only.copied_to.as_deref().unwrap_or_default()),
-            ref several => format!("Copied {rows} to {} tables in {time}.", show::count(several.len() as u64)),
+            [only] => format!("{copied} {rows} to {} in {time}.", only.copied_to.as_deref().unwrap_or_default()),
+            ref several => format!("{copied} {rows} to {} tables in {time}.", show::count(several.len() as u64)),
         }
     }
 }

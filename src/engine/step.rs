@@ -28,7 +28,7 @@ pub struct StepContext<'a> {
 
 pub fn commit(run: Run, unit: &Unit, published: &Mutex<Vec<Endpoint>>) -> Result<()> {
     (run.events)(Event::Committing);
-    unit.commit(&mut |endpoint| {
+    unit.commit(run.sources, &mut |endpoint| {
         run.sources.forget(&endpoint.location);
         lock(published).push(endpoint.clone());
     })

@@ -1,17 +1,20 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::guarded;
+use super::{Sources, guarded};
 use crate::connect::{Endpoint, Role, Session};
 use crate::data::{Cancel, Problem, Result};
 use crate::stream::Location;
 
 type Shared = Arc<Mutex<Box<dyn Session>>>;
 
+type Check = Box<dyn FnOnce(&mut dyn Session, &Sources) -> Result<()> + Send>;
+
 /// A unit of work: sessions that are published together or not at all. It may span steps and tables.
 /// Dropping it aborts.
 pub struct Unit {
     pub cancel: Cancel,
     sessions: Mutex<Vec<(Endpoint, Shared)>>,
+    checks: Mutex<Vec<(Location, Check)>>,
 }
 
 /// A step that panicked has failed, and its unit is about to be aborted, so a poisoned lock is still usable.
@@ -21,7 +24,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Unit {
     pub fn new(parent: &Cancel) -> Self {
-        Self { cancel: parent.child(), sessions: Mutex::default() }
+        Self { cancel: parent.child(), sessions: Mutex::default(), checks: Mutex::default() }
     }
 
     pub fn held(&self, location: &Location) -> Option<Shared> {
@@ -41,12 +44,19 @@ impl Unit {
         Ok(session)
     }
 
+    pub fn check_when_staged(&self, location: &Location, check: Check) {
+        lock(&self.checks).push((location.clone(), check));
+    }
+
     /// Stages every session, and only then publishes each. `published` hears of each one that was.
-    pub fn commit(&self, published: &mut dyn FnMut(&Endpoint)) -> Result<()> {
+    pub fn commit(&self, sources: &Sources, published: &mut dyn FnMut(&Endpoint)) -> Result<()> {
         let sessions = std::mem::take(&mut *lock(&self.sessions));
         let at = |endpoint: &Endpoint, problem: Problem| problem.about(endpoint.label(Role::Destination));
         for (endpoint, session) in &sessions {
             guarded(|| lock(session).stage()).map_err(|problem| at(endpoint, problem))?;
+            for (_, check) in lock(&self.checks).extract_if(.., |(location, _)| location.is_same(&endpoint.location)) {
+                guarded(|| check(lock(session).as_mut(), sources))?;
+            }
         }
         self.cancel.check()?;
         for (endpoint, session) in sessions {

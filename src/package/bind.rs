@@ -201,6 +201,13 @@ impl Binder<'_> {
         self.expand_in_place(&to, copy.to.table.as_mut());
         if let Some(destination) = self.endpoint(&["steps", index, "to", "connection"], &copy.to.connection) {
             self.note(&["steps", index, "to", "mode"], destination.info().check_mode(copy.to.mode));
+            if copy.verify && destination.location.is_stream() {
+                self.flag(
+                    &["steps", index, "verify"],
+                    Problem::usage("rows that go into a pipe cannot be read back")
+                        .fix("Write to a file, or do not verify."),
+                );
+            }
         }
         let mut seen = std::collections::HashSet::new();
         for (position, column) in copy.columns.iter_mut().enumerate() {

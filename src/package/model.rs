@@ -89,6 +89,8 @@ pub struct CopyTask {
     pub columns: Vec<ColumnMap>,
     /// Source columns that are known and left out, so that new ones can be reported.
     pub skip: Vec<String>,
+    /// Read the destination back and compare.
+    pub verify: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -117,6 +117,7 @@ fn copy(fields: &mut Fields) -> CopyTask {
         to: fields.table("to").map(to).unwrap_or_default(),
         columns: fields.tables("columns").into_iter().map(column).collect(),
         skip: fields.list("skip", |name| Ok(name.to_owned())),
+        verify: fields.boolean("verify").unwrap_or(false),
     }
 }
 

@@ -103,6 +103,7 @@ fn copy(copy: &CopyTask) -> Entries<'_> {
         ("to", Some(inline(destination))),
         ("columns", (!columns.is_empty()).then_some(Value::Array(columns))),
         ("skip", list(&copy.skip)),
+        ("verify", copy.verify.then_some(true.into())),
     ]
 }
 

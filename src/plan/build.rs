@@ -150,6 +150,7 @@ impl Job<'_> {
             },
             skip: plan.source().column_names().filter(|name| !fed.contains(name)).map(str::to_owned).collect(),
             columns,
+            verify: plan.choice.verify,
         }
     }
 }

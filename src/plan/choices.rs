@@ -38,13 +38,14 @@ pub struct TableChoice {
     pub edits: Vec<ColumnEdit>,
     /// The user's own CREATE TABLE.
     pub create_sql: Option<String>,
+    pub verify: bool,
     pub steps: Option<StepNames>,
 }
 
 impl TableChoice {
     pub fn new(rows: Rows) -> Self {
         let (options, into, mode, edits) = Default::default();
-        Self { rows, options, into, mode, edits, create_sql: None, steps: None }
+        Self { rows, options, into, mode, edits, create_sql: None, verify: false, steps: None }
     }
 
     pub fn selection(&self, source: &Endpoint) -> Selection {

@@ -87,6 +87,7 @@ impl Job<'_> {
         if keys_edited && !plan.maps().any(|map| map.key) && !plan.source().primary_key.is_empty() {
             words.push("--no-key".to_owned());
         }
+        words.extend(choice.verify.then(|| "--verify".to_owned()));
         words.extend(choice.create_sql.iter().map(|sql| flag("create-sql", sql)));
         words
     }

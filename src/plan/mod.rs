@@ -12,6 +12,7 @@ mod request;
 mod revise;
 mod table;
 mod unattended;
+mod verify;
 
 pub use assess::Verdict;
 pub use build::Job;
@@ -22,3 +23,4 @@ pub use reopen::Reopened;
 pub use request::Request;
 pub use table::{ColumnPlan, Ends, TablePlan};
 pub use unattended::{Planned, Unattended};
+pub use verify::{Verification, Verified};

@@ -80,8 +80,13 @@ fn choice(
         (.., first) => Rows::Table(first.map(|table| table.name.clone()).unwrap_or_default()),
     };
     let into = copy.to.table.clone().unwrap_or_else(|| ends.destination.provider.table_name(rows.name()));
-    let mut choice =
-        TableChoice { options: copy.from.options.clone(), mode: copy.to.mode, into, ..TableChoice::new(rows) };
+    let mut choice = TableChoice {
+        options: copy.from.options.clone(),
+        mode: copy.to.mode,
+        verify: copy.verify,
+        into,
+        ..TableChoice::new(rows)
+    };
     let sql_step = |wanted: fn(TableRole) -> bool| {
         bound.package.steps.iter().find_map(|step| match &step.task {
             Task::Sql(sql @ SqlTask { table: Some((table, role)), .. })

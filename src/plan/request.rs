@@ -31,6 +31,7 @@ pub struct Request {
     pub not_null: Vec<String>,
     pub nullable: Vec<String>,
     pub create_sql: Option<String>,
+    pub verify: bool,
 }
 
 impl Request {
@@ -95,7 +96,7 @@ impl Request {
                 }
                 None => choice.propose_name(source, destination, |_| false),
             }
-            (choice.mode, choice.create_sql) = (self.mode, self.create_sql.clone());
+            (choice.mode, choice.create_sql, choice.verify) = (self.mode, self.create_sql.clone(), self.verify);
         }
         Ok(())
     }

@@ -162,7 +162,7 @@ impl Wizard {
         };
         for problem in report.problems() {
             lines.push((Tone::Danger, show::sentence(&problem.headline())));
-            lines.extend(problem.fix.clone().map(|fix| (Tone::Plain, fix)));
+            lines.extend(problem.evidence.iter().chain(&problem.fix).map(|line| (Tone::Plain, line.clone())));
         }
         lines.extend(
             report

@@ -1,6 +1,7 @@
 //! The `copy` task.
 
 mod columns;
+mod verify;
 
 use std::sync::Mutex;
 
@@ -8,6 +9,7 @@ use super::StepReport;
 use super::destination::{make_room, refuse_same_table};
 use super::guess::Watch;
 use super::pump::{Stage, Stages, pump};
+use super::read_back::{Passage, ReadBack};
 use super::step::StepContext;
 use super::unit::lock;
 use crate::catalog::{self, Table};
@@ -35,6 +37,7 @@ struct Load<'a> {
     target: Target,
     table: Table,
     watch: Option<Watch<'a>>,
+    read_back: Option<ReadBack>,
 }
 
 impl Copy<'_> {
@@ -112,7 +115,18 @@ impl Copy<'_> {
         };
 
         let guess = context.guess.filter(|guess| !guess.columns.is_empty());
-        let load = Load { selection, mapper, target, table, watch: guess.map(|guess| guess.watch(&description)) };
+        let passage = Passage {
+            ends: [self.from, self.to],
+            source: &description.table,
+            destination: &table,
+            maps: &maps,
+            mapper: &mapper,
+        };
+        let had_rows = matches!(self.task.to.mode, Mode::Append | Mode::Upsert)
+            && !lock(context.created).contains(&(self.task.to.connection.clone(), target.table.to_lowercase()));
+        let read_back = self.task.verify.then(|| ReadBack::new(passage, had_rows || self.shares_table(&target.table)));
+        let load =
+            Load { selection, mapper, target, table, read_back, watch: guess.map(|guess| guess.watch(&description)) };
         self.load(load, &session, report)
     }
 
@@ -120,6 +134,15 @@ impl Copy<'_> {
     fn create(&self, table: Table, session: &mut dyn Session) -> Result<Table> {
         session.create(&table)?;
         Ok(if self.to.is_server() { session.describe(&table.name)?.unwrap_or(table) } else { table })
+    }
+
+    /// Whether other steps copy into the table too.
+    fn shares_table(&self, table: &str) -> bool {
+        let fills = |step: &&Step| {
+            matches!(&step.task, Task::Copy(copy) if copy.to.connection == self.task.to.connection
+   && (copy.to.table.as_ref().or(copy.from.table.as_ref()).is_none_or(|other| names::same(other, table))))
+        };
+        self.context.bound.package.steps.iter().filter(fills).nth(1).is_some()
     }
 
     fn loaded_later(&self) -> Vec<String> {
@@ -135,13 +158,16 @@ impl Copy<'_> {
     }
 
     fn load(&self, load: Load, session: &Mutex<Box<dyn Session>>, report: &mut StepReport) -> Result<()> {
-        let Load { selection, mapper, target, table, mut watch } = load;
+        let Load { selection, mapper, target, table, mut watch, mut read_back } = load;
         let (cancel, mut written) = (&self.context.unit.cancel, 0);
         // Watching text parses it as the mapping does, which is worth a stage of its own.
         let parses_twice = watch.is_some() && !self.from.capabilities().typed;
         let mut see = |batch: &mut Batch| watch.as_mut().map_or(Ok(()), |watch| watch.see(batch));
-        let mut map =
-            |batch: &mut Batch| mapper.apply_strictly(batch).and_then(|()| require_keys(batch, &target, &table));
+        let mut map = |batch: &mut Batch| {
+            mapper.apply_strictly(batch)?;
+            require_keys(batch, &target, &table)?;
+            read_back.as_mut().map_or(Ok(()), |sent| sent.note(batch))
+        };
         let mut count = |batch: &Batch| {
             written += batch.rows() as u64;
             (self.context.progress)(written, batch.progress);
@@ -177,7 +203,9 @@ impl Copy<'_> {
         watch.map_or(Ok(()), |watch| watch.verify())?;
         (report.written, report.skipped) = (written, summary.skipped());
         report.notes.extend(summary.all_notes());
-        Ok(())
+        report.verified = read_back.is_some();
+        let label = self.to.table_label(Role::Destination, &target.table);
+        read_back.map_or(Ok(()), |sent| self.verify(sent, selection, mapper, label))
     }
 
     fn at_destination(&self, problem: Problem) -> Problem {

@@ -153,6 +153,10 @@ impl Session for ExcelSession {
         self.output.sync()
     }
 
+    fn staged_file(&self) -> Option<std::path::PathBuf> {
+        Some(self.output.staged()?.path().to_owned())
+    }
+
     fn publish(self: Box<Self>) -> Result<()> {
         // Windows cannot rename over a file that is still open for reading.
         drop((self.parts, self.existing));

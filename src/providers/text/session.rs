@@ -164,6 +164,10 @@ impl Session for TextSession {
         self.staged.insert(output).sync()
     }
 
+    fn staged_file(&self) -> Option<std::path::PathBuf> {
+        Some(self.staged.as_ref()?.staged()?.path().to_owned())
+    }
+
     fn publish(self: Box<Self>) -> Result<()> {
         self.staged.map_or(Ok(()), Output::publish)
     }

@@ -237,13 +237,25 @@ impl Wizard {
             .many_tables
             .then_some(name)
             .into_iter()
-            .chain([mode.noted(table.choice.mode.meaning())])
+            .chain([
+                mode.noted(table.choice.mode.meaning()),
+                Field::flag(
+                    "verify",
+                    "Verify",
+                    table.choice.verify,
+                    "Read it back, and keep it only if every row is equal.",
+                ),
+            ])
             .collect()
     }
 
     fn set_table(&mut self, key: &str, value: &str) -> Result<()> {
         if key == "mode" {
             return Mode::from_word(value).map(|mode| self.set_mode(self.current, mode));
+        } else if key == "verify" {
+            self.tables[self.current].choice.verify = value == "true";
+            self.replan(self.current);
+            return Ok(());
         }
         let allowed = self.destination().map_or(value.to_owned(), |destination| destination.provider.table_name(value));
         if value.trim().is_empty() || allowed != value {
