@@ -18,6 +18,8 @@ pub mod providers;
 
 pub mod transform;
 
+pub mod blueprint;
+
 pub mod package;
 
 pub mod engine;

@@ -1,10 +1,12 @@
 //! Tables, keys and indexes, described portably. A table's name is a string as its provider lists it.
 
 pub mod name;
+mod object;
 mod order;
 mod select;
 
-pub use order::parents_first;
+pub use object::{ForeignShape, Holds, Inventory, KeyShape, Object, ObjectKind, Phase, Shape, TableShape, Verbatim};
+pub use order::{needs_first, parents_first};
 pub use select::{find, lookup, select};
 
 use crate::data::Column;

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
 
+use super::databases::DatabaseArgs;
 use crate::connect::Mode;
 use crate::data::Keyword;
 use crate::plan::Request;
@@ -16,6 +17,7 @@ Examples:
   rowferry copy shop.db - --table orders      a table as CSV on standard output
   rowferry preview report.xlsx                a quick look
   rowferry copy mssql://ana@db1/Sales postgres://ana@db2/sales --table Orders
+  rowferry copy-database mssql://ana@db1/Sales postgres://ana@db2/sales
 
 A source or destination is a file, a server's URL or connection string, or @NAME
 for a saved connection.";
@@ -53,6 +55,8 @@ pub enum Command {
     Preview(Box<PreviewArgs>),
     /// Copy tables without questions
     Copy(Box<CopyArgs>),
+    /// Copy or move whole databases, with their keys, views and all the rest
+    CopyDatabase(Box<DatabaseArgs>),
     /// Compare the rows of a source and a destination, and show those that differ
     Verify(Box<VerifyArgs>),
     /// Run a package
@@ -158,7 +162,7 @@ pub struct CopyArgs {
     #[arg(long, value_name = "NAME")]
     into: Option<String>,
     /// What to do about the destination table
-    #[arg(long, default_value = "create", value_parser = mode(), ignore_case = true)]
+    #[arg(long, default_value = "create", value_parser = described(Mode::meaning), ignore_case = true)]
     mode: Mode,
     /// An option of the destination: format, delimiter, header, encoding, line_end, password, tls, create_database, keep_identity…
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
@@ -222,15 +226,16 @@ pub struct VerifyArgs {
     pub keys: Vec<String>,
 }
 
-fn pair(text: &str) -> Result<Pair, &'static str> {
+pub fn pair(text: &str) -> Result<Pair, &'static str> {
     text.split_once('=')
         .map(|(key, value)| (key.to_owned(), value.to_owned()))
         .ok_or("it needs an = between the name and the value")
 }
 
-fn mode() -> impl TypedValueParser<Value = Mode> {
-    let modes = Mode::WORDS.iter().map(|(word, mode)| PossibleValue::new(word).help(mode.meaning()));
-    PossibleValuesParser::new(modes).try_map(|word| Mode::from_word(&word))
+/// One of a type's words, each with its meaning in the help.
+pub fn described<T: Keyword + Send + Sync>(meaning: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> {
+    let values = T::WORDS.iter().map(|(word, value)| PossibleValue::new(word).help(meaning(*value)));
+    PossibleValuesParser::new(values).try_map(|word| T::from_word(&word))
 }
 
 impl From<ReadArgs> for Request {

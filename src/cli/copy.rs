@@ -2,10 +2,10 @@ use std::path::Path;
 
 use super::args::CopyArgs;
 use super::{Context, Exit, output, packages, progress};
-use crate::connect::{Mode, Role};
+use crate::connect::{Endpoint, Mode, Role};
 use crate::data::{Problem, Result, show};
 use crate::engine::Report;
-use crate::package::PackageFile;
+use crate::package::{Package, PackageFile};
 use crate::plan::{Ends, Planned, Request, Unattended};
 use crate::stream::{Location, Output};
 
@@ -58,19 +58,24 @@ fn notes(planned: Planned) -> Vec<String> {
 }
 
 fn save_package(job: &Unattended, path: &Path) -> Result<Planned> {
-    let saved = Location::File(path.to_owned());
-    if path.exists() || saved.is_same(&job.ends.destination.location) {
+    require_free(path, &job.ends.destination)?;
+    let planned = job.plan(false)?;
+    let (package, _) = job.package(&planned, &PackageFile::name_for(path), PackageFile::folder(path));
+    save(&package, path, [&job.ends.source, &job.ends.destination]).map(|()| planned)
+}
+
+pub fn require_free(path: &Path, destination: &Endpoint) -> Result<()> {
+    if path.exists() || Location::File(path.to_owned()).is_same(&destination.location) {
         return Err(Problem::destination("the file exists already, or is the destination")
             .about(path.display())
             .fix("Choose another name for the package."));
     }
-    let planned = job.plan(false)?;
-    let (package, _) = job.package(&planned, &PackageFile::name_for(path), PackageFile::folder(path));
+    Ok(())
+}
+
+pub fn save(package: &Package, path: &Path, ends: [&Endpoint; 2]) -> Result<()> {
     Output::save(path, package.to_text().as_bytes())?;
     output::say(&format!("Saved {}, with {}.", path.display(), show::counted(package.steps.len() as u64, "step")));
-    [&job.ends.source, &job.ends.destination]
-        .iter()
-        .filter_map(|end| end.password_note())
-        .for_each(|note| output::say(&note));
-    Ok(planned)
+    ends.iter().filter_map(|end| end.password_note()).for_each(|note| output::say(&note));
+    Ok(())
 }

@@ -40,7 +40,7 @@ pub fn start(plain: bool, context: Context) -> Result<Exit> {
     wizard::require_terminal()?;
     let folder = tempfile::Builder::new().prefix("rowferry-demo-").tempdir().map_err(unwritable)?;
     Output::save(&folder.path().join("orders.csv"), orders().as_bytes())?;
-    let launch = Launch { source: Some("orders.csv".into()), destination: Some("shop.db".into()), package: None };
+    let launch = Launch { source: Some("orders.csv".into()), destination: Some("shop.db".into()), ..Launch::default() };
     let exit = wizard::start(launch, plain, &Context { here: folder.path().to_owned(), ..context })?;
     if exit == Exit::Done {
         output::say(&format!("The demo's files are in {}", folder.keep().display()));

@@ -10,7 +10,7 @@ use crate::data::{Problem, Remedy, Result, show};
 
 const MOST_ATTEMPTS: usize = 3;
 
-fn is_attended() -> bool {
+pub fn is_attended() -> bool {
     stdin().is_terminal() && stderr().is_terminal()
 }
 

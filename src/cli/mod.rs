@@ -3,6 +3,7 @@
 mod args;
 mod connections;
 mod copy;
+mod databases;
 mod demo;
 mod login;
 mod look;
@@ -89,7 +90,7 @@ pub fn main(registry: Registry) -> ExitCode {
 fn dispatch(cli: Cli, context: Context) -> Result<Exit> {
     match cli.command {
         None => wizard::start(
-            Launch { source: cli.source, destination: cli.destination, package: None },
+            Launch { source: cli.source, destination: cli.destination, ..Launch::default() },
             cli.plain,
             &context,
         ),
@@ -98,6 +99,7 @@ fn dispatch(cli: Cli, context: Context) -> Result<Exit> {
         Some(Command::Tables { source, from }) => look::tables(&source, &from, &context),
         Some(Command::Preview(args)) => look::preview(*args, cli.plain, &context),
         Some(Command::Copy(args)) => copy::copy(*args, &context),
+        Some(Command::CopyDatabase(args)) => databases::copy(*args, cli.plain, &context),
         Some(Command::Verify(args)) => verify::verify(*args, &context),
         Some(Command::Run { package, set, json }) => packages::run(&package, &set, json, &context),
         Some(Command::Check { package }) => Ok(packages::check(&package, &context)),

@@ -64,8 +64,10 @@ pub fn report(report: &Report, notes: &[String], quiet: bool) -> Exit {
         if several || exit != Exit::Done {
             say(&format!("{place}: {}", show::counted(step.written, "row")));
         }
-        step.notes.iter().for_each(|note| say(&format!("{}note: {note}", if several { "  " } else { "" })));
+        step.remarks().for_each(|note| say(&format!("{}{note}", if several { "  " } else { "" })));
     }
+    let others = report.steps.iter().filter(|step| step.copied_to.is_none() && step.took_effect());
+    others.flat_map(StepReport::remarks).for_each(|note| say(&note));
     for step in &report.steps {
         if let Status::Failed(failure) = &step.status
             && failure.kind != Kind::Cancelled
@@ -115,6 +117,10 @@ struct JsonStep<'a> {
     #[serde(flatten)]
     counts: Counts,
     verified: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tables: Vec<JsonStep<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    not_copied: Vec<serde_json::Value>,
     notes: &'a [String],
 }
 
@@ -138,12 +144,17 @@ fn json_step(step: &StepReport) -> JsonStep<'_> {
     };
     let counts =
         Counts { read: step.read(), written: step.written, skipped: step.skipped, seconds: step.elapsed.as_secs_f64() };
+    let tables = step.parts.iter().filter(|part| part.copied_to.is_some()).map(json_step).collect();
+    let not_copied =
+        step.left.iter().map(|left| serde_json::json!({ "object": left.label, "why": left.why })).collect();
     JsonStep {
         name: &step.name,
         status,
         destination: step.copied_to.as_deref(),
         counts,
         verified: step.verified,
+        tables,
+        not_copied,
         notes: &step.notes,
     }
 }

@@ -3,7 +3,7 @@ use std::io::IsTerminal;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::data::show;
-use crate::engine::Event;
+use crate::engine::{Event, Status};
 use crate::package::Bound;
 use crate::stream::Location;
 
@@ -19,10 +19,17 @@ pub fn bar(bound: &Bound) -> impl Fn(Event) + Sync + use<> {
     let bar = bar.with_style(style.progress_chars("━━─")).with_finish(ProgressFinish::AndClear);
     let names: Vec<String> = steps.iter().map(|step| show::clip(&step.name, 16)).collect();
     move |event| {
-        if let Event::Progress { step, progress } = event {
-            bar.set_prefix(names[step].clone());
+        let told = match event {
+            Event::Progress { step, progress } => Some((names[step].clone(), progress)),
+            Event::Part { report, progress, .. } if report.status == Status::Running => {
+                Some((show::clip(&report.name, 24), progress))
+            }
+            _ => None,
+        };
+        if let Some((name, progress)) = told {
+            bar.set_prefix(name);
             bar.set_position((progress.fraction.unwrap_or(0.0) * STEPS as f64) as u64);
-            bar.set_message(progress.to_string());
+            bar.set_message(if progress.rows > 0 { progress.to_string() } else { String::new() });
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The contract between providers and everything else.
 
+mod databases;
 pub mod locator;
 pub mod options;
 mod provider;
@@ -9,6 +10,7 @@ mod secrets;
 mod session;
 mod source;
 
+pub use databases::{Databases, Ground, Groundwork, Seized, Site, Snapshot, Undo};
 pub use options::{OptionKind, OptionSpec, Options};
 pub use provider::{Capabilities, Endpoint, Mode, NewScratch, Probe, Provider, ProviderInfo, Role};
 pub use registry::Registry;

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use super::locator::Pairs;
-use super::{OptionSpec, Options, Reference, Secrets, Session, Source, options};
+use super::{Databases, OptionSpec, Options, Reference, Secrets, Session, Source, options};
 use crate::catalog::Table;
 use crate::data::{Cancel, Keyword, Problem, Result, show};
 use crate::sql::Dialect;
@@ -134,6 +134,11 @@ pub trait Provider: Sync {
         None
     }
 
+    /// Present for providers whose databases can be copied whole.
+    fn databases(&self) -> Option<&dyn Databases> {
+        None
+    }
+
     /// Opens a location for reading. Nothing is ever written through a source.
     fn open(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Source>>;
 
@@ -188,6 +193,17 @@ impl Endpoint {
     /// Whether it is reached over a connection, so that counting rows or guessing wrong costs somebody else's time.
     pub fn is_server(&self) -> bool {
         self.info().port.is_some()
+    }
+
+    /// A server's database, or a file's name.
+    pub fn database_name(&self) -> String {
+        self.location.address().map_or_else(|| self.location.short(), |address| address.database.clone())
+    }
+
+    /// Another database of the same server.
+    pub fn with_database(&self, database: &str) -> Self {
+        let location = self.location.address().map(|address| Location::Server(address.with_database(database)));
+        Self { location: location.unwrap_or(self.location.clone()), ..self.clone() }
     }
 
     pub fn password_reference(&self) -> Option<Reference> {

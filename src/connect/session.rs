@@ -1,5 +1,5 @@
 use super::{Deliver, Options, ReadSummary, Selection, Source};
-use crate::catalog::Table;
+use crate::catalog::{Table, Verbatim};
 use crate::data::{Batch, Cancel, OwnedValue, Problem, Result};
 
 /// Where a writer puts its rows.
@@ -16,6 +16,10 @@ pub struct Target {
     pub options: Options,
     /// The tables that the unit of work will load after this one, to which its rows may refer already.
     pub loaded_later: Vec<String>,
+    /// The table is part of a database that is being built, which sets its sequences and goes as a whole if a load fails.
+    pub is_being_built: bool,
+    /// The source does not vouch for the rows' foreign keys either.
+    pub may_have_orphans: bool,
 }
 
 pub trait Writer {
@@ -64,6 +68,21 @@ pub trait Session: Send {
     /// Runs statements, binding `parameters` in order. Returns the number of rows changed.
     fn execute(&mut self, _sql: &str, _parameters: &[OwnedValue]) -> Result<u64> {
         unsupported("run SQL")
+    }
+
+    /// Runs a generated statement as it is.
+    fn apply(&mut self, _sql: &str) -> Result<()> {
+        unsupported("run SQL")
+    }
+
+    /// Commits what has been done on a [`super::Site`], and goes on. Unless that `is_needed`, it may wait for more.
+    fn checkpoint(&mut self, _is_needed: bool) -> Result<()> {
+        unsupported("commit part of its work")
+    }
+
+    /// Takes what [`Source::export`] gave, and returns the rows that the table then has.
+    fn import(&mut self, _table: &Verbatim, _pieces: &mut dyn Iterator<Item = Result<Vec<u8>>>) -> Result<u64> {
+        unsupported("take rows undecoded")
     }
 
     fn savepoint(&mut self, _action: Savepoint) -> Result<()> {

@@ -1,8 +1,8 @@
 use std::ops::ControlFlow;
 
 use super::{OptionSpec, Options};
-use crate::catalog::{Table, TableEntry};
-use crate::data::{Batch, Cancel, DecimalMark, Origin, OwnedValue, Result, show};
+use crate::catalog::{Table, TableEntry, Verbatim};
+use crate::data::{Batch, Cancel, DecimalMark, Origin, OwnedValue, Problem, Result, show};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Rows {
@@ -142,6 +142,11 @@ pub trait Source: Send {
             Ok(Flow::Continue(()))
         })?;
         Ok(rows)
+    }
+
+    /// Passes a table on undecoded, in pieces, each with the number of rows so far. Returns the number of all.
+    fn export(&mut self, _table: &Verbatim, _take: &mut dyn FnMut(Vec<u8>, u64) -> Flow) -> Result<u64> {
+        Err(Problem::source("its rows cannot be read undecoded"))
     }
 
     /// What tells a server's database from all others, under whatever address it is reached.

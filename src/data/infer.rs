@@ -31,6 +31,8 @@ pub struct Inference {
     /// A time that is not in UTC.
     pub off_utc: Option<Witness>,
     pub nulls: u64,
+    /// In characters.
+    pub longest: usize,
     pub witnesses: Vec<Witness>,
 }
 
@@ -102,6 +104,7 @@ impl Judge<'_> {
             unusual_digits: profile.times.beyond_usual.clone().map(|witness| (profile.times.unusual_digits, witness)),
             off_utc: profile.times.off_utc.clone(),
             nulls: profile.nulls,
+            longest: profile.longest,
             has_text: profile.longest > 0,
             witnesses: profile.witnesses(),
             ..Inference::default()

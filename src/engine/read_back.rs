@@ -66,17 +66,27 @@ impl ReadBack {
         self.comparison.note(Side::Source, batch, &mut self.sent)
     }
 
-    pub fn total(&self) -> Total {
-        self.sent.total
-    }
-
     /// `again` gives the mapped rows once more, to show those that are missing.
-    pub fn check(self, stored: &mut dyn Source, options: Options, again: Replay, cancel: &Cancel) -> Result<()> {
+    pub fn check(self, stored: &mut dyn Source, options: Options, again: Replay, cancel: &Cancel) -> Result<Receipt> {
+        let total = self.sent.total;
         let selection = Selection::new(Rows::Table(self.table), options);
         let selection = selection.pinned(&stored.describe(&selection, Depth::Whole, cancel)?);
         let mut read = |deliver: Deliver| stored.read(&selection, cancel, deliver).map(drop);
         let prints = [self.sent, self.comparison.fingerprints(Side::Destination, &mut read)?];
-        self.comparison.conclude(prints, [again, &mut read])?.require_same()
+        self.comparison.conclude(prints, [again, &mut read])?.require_same()?;
+        Ok(Receipt { comparison: self.comparison, total })
+    }
+}
+
+/// What a source's rows came to when they were found equal.
+pub struct Receipt {
+    comparison: Comparison,
+    total: Total,
+}
+
+impl Receipt {
+    pub fn still_holds(&self, source: Replay) -> Result<bool> {
+        Ok(self.comparison.fingerprints(Side::Source, source)?.total == self.total)
     }
 }
 

@@ -1,13 +1,33 @@
 use std::fmt::{self, Display};
 use std::time::Duration;
 
+use crate::blueprint::Left;
 use crate::data::{Kind, Problem, show};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
-    Started { step: usize },
-    Progress { step: usize, progress: Progress },
-    Ended { step: usize, report: StepReport },
+    Started {
+        step: usize,
+    },
+    Progress {
+        step: usize,
+        progress: Progress,
+    },
+    Ended {
+        step: usize,
+        report: StepReport,
+    },
+    /// A step that does many things lists them, and then tells of each.
+    Parts {
+        step: usize,
+        parts: Vec<StepReport>,
+    },
+    Part {
+        step: usize,
+        part: usize,
+        report: Box<StepReport>,
+        progress: Progress,
+    },
     Committing,
 }
 
@@ -54,11 +74,25 @@ pub struct StepReport {
     pub verified: bool,
     pub elapsed: Duration,
     pub notes: Vec<String>,
+    /// The tables of a copy of objects, and what is done before and after them.
+    pub parts: Vec<StepReport>,
+    pub left: Vec<Left>,
+    /// What it did, as a sentence without its end, where that is more than copying rows.
+    pub summary: Option<String>,
+    /// What its destination holds now, if the step knows that better than the workflow does.
+    pub aftermath: Option<String>,
 }
 
 impl StepReport {
     pub fn read(&self) -> u64 {
         self.written + self.skipped
+    }
+
+    /// What it did not copy, and its notes.
+    pub fn remarks(&self) -> impl Iterator<Item = String> {
+        const MOST_SHOWN: usize = 20;
+        let left = self.left.iter().take(MOST_SHOWN).map(|left| format!("not copied: {}: {}", left.label, left.why));
+        left.chain(self.notes.iter().map(|note| format!("note: {note}")))
     }
 
     pub fn took_effect(&self) -> bool {
@@ -111,6 +145,14 @@ impl Report {
     pub fn summary(&self) -> String {
         let (rows, time) =
             (show::counted(self.copies().map(|step| step.written).sum(), "row"), show::duration(self.elapsed));
+        let told: Vec<&String> = self.steps.iter().filter_map(|step| step.summary.as_ref()).collect();
+        match (&told[..], self.steps.len()) {
+            ([only], 1) => return format!("{only} in {time}."),
+            (all, count) if all.len() == count && self.copies().count() == count => {
+                return format!("Copied {rows} to {count} databases in {time}.");
+            }
+            _ => {}
+        }
         let copied = if self.copies().all(|step| step.verified) { "Copied and verified" } else { "Copied" };
         match self.copies().collect::<Vec<_>>()[..] {
             [] => format!(

@@ -85,6 +85,12 @@ impl Sources {
         self.idle().retain(|(known, _)| !known.location.is_same(location));
     }
 
+    /// Closes what is open on any database of a server, or on a file.
+    pub fn forget_server(&self, endpoint: &Endpoint) {
+        let server = |endpoint: &Endpoint| endpoint.with_database("").location;
+        self.idle().retain(|(known, _)| !server(known).is_same(&server(endpoint)));
+    }
+
     /// It never waits for a server to say goodbye.
     pub fn forget_all(&self) {
         let servers: Vec<_> = self.idle().drain(..).filter(|(endpoint, _)| endpoint.is_server()).collect();

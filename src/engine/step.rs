@@ -6,15 +6,17 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::unit::{Unit, lock};
-use super::{Event, Guess, Progress, Run, Sources, Status, StepReport, copy, guarded, sql};
+use super::{Event, Guess, Progress, Run, Sources, Status, StepReport, copy, guarded, objects, sql};
 use crate::connect::{Endpoint, Savepoint};
 use crate::data::Result;
 use crate::package::{Bound, Step, Task, Transaction};
 
-const PROGRESS_EVERY: Duration = Duration::from_millis(80);
+pub const PROGRESS_EVERY: Duration = Duration::from_millis(80);
 
 /// What a task needs to run.
 pub struct StepContext<'a> {
+    pub index: usize,
+    pub events: &'a (dyn Fn(Event) + Sync),
     pub bound: &'a Bound,
     pub sources: &'a Sources,
     pub unit: &'a Unit,
@@ -53,6 +55,8 @@ pub fn run_step(
     let Run { bound, sources, .. } = run;
     let later = if step.transaction == Transaction::Join { &bound.package.steps[index + 1..] } else { &[] };
     let context = StepContext {
+        index,
+        events: run.events,
         bound,
         sources,
         unit: &unit,
@@ -71,6 +75,7 @@ pub fn run_step(
         match &step.task {
             Task::Copy(task) => copy::run(task, &context, &mut report)?,
             Task::Sql(task) => sql::run(task, &context, &mut report)?,
+            Task::Objects(task) => objects::run(task, &context, &mut report)?,
         }
         savepoint(Savepoint::Release)
     });

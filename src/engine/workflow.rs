@@ -319,9 +319,18 @@ impl<'a> Scheduler<'a> {
             let published = lock(self.published);
             let written =
                 self.places.iter().enumerate().filter(|(place, _)| self.uses.iter().any(|uses| uses.writes == *place));
-            let fate = |(_, endpoint): (usize, &&Endpoint)| {
+            let fate = |(place, endpoint): (usize, &&Endpoint)| {
+                let own = self
+                    .report
+                    .steps
+                    .iter()
+                    .zip(&self.uses)
+                    .rev()
+                    .filter(|(_, uses)| uses.writes == place)
+                    .find_map(|(step, _)| step.aftermath.clone());
                 let name = endpoint.label(Role::Destination);
                 match published.iter().any(|done| done.location.is_same(&endpoint.location)) {
+                    _ if let Some(own) = own => own,
                     _ if endpoint.location.is_stream() => format!("What went to {name} is incomplete."),
                     true => format!("{name} holds the work of the steps that succeeded, and nothing of the others."),
                     false if endpoint.location.path().is_some_and(|path| !path.exists()) => {

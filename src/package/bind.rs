@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::{Connection, CopyTask, Flaw, Package, SqlTask, Step, Task, Transaction, parse, variables};
+use super::{Connection, CopyTask, Flaw, ObjectsTask, Package, SqlTask, Step, Task, Transaction, parse, variables};
+use crate::blueprint::{self, Content};
 use crate::connect::options::PASSWORD;
 use crate::connect::{Endpoint, Mode, OptionSpec, Options, Reference, Registry, Role};
 use crate::data::{OwnedValue, Problem, Result, names, show};
+use crate::stream::Location;
 use crate::transform::Feed;
 
 /// What a package is checked or run against.
@@ -165,6 +167,7 @@ impl Binder<'_> {
         match &mut step.task {
             Task::Copy(copy) => self.copy(index, copy),
             Task::Sql(sql) => self.sql(index, sql),
+            Task::Objects(objects) => self.objects(index, objects, step.transaction),
         }
         let dialect = self.endpoints.get(step.task.writes()).and_then(|to| to.provider.dialect());
         if let Task::Sql(SqlTask { sql, table: None, .. }) = &step.task
@@ -246,6 +249,41 @@ impl Binder<'_> {
                 .fix(format!("Write ? and add parameters = [\"{name}\"]."));
             self.flag(&["steps", index, "sql"], problem);
         }
+    }
+
+    fn objects(&mut self, index: &str, task: &mut ObjectsTask, transaction: Transaction) {
+        let [from, to] =
+            [("from", &task.from, Role::Source), ("to", &task.to, Role::Destination)].map(|(key, name, role)| {
+                let endpoint = self.endpoint(&["steps", index, key, "connection"], name)?;
+                self.note(&["steps", index, key], blueprint::databases(&endpoint, role)).map(|_| endpoint)
+            });
+        for (key, text) in
+            [("drop_source", &mut task.drop_source), ("script", &mut task.script), ("report", &mut task.report)]
+        {
+            self.expand_in_place(&["steps", index, key], text.as_mut());
+        }
+        task.report = task.report.take().or(to.map(|to| format!("{}-not-copied.sql", to.location.stem())));
+        for path in [&mut task.script, &mut task.report].into_iter().flatten().filter(|path| *path != "-") {
+            *path = Location::typed_path(path, self.setting.base).to_string_lossy().into();
+        }
+        if transaction != Transaction::Own {
+            self.flag(
+                &["steps", index, "transaction"],
+                Problem::usage("a copy of objects cannot join a transaction").fix("It is all or nothing by itself."),
+            );
+        }
+        let Some((confirmed, source)) = task.drop_source.as_ref().zip(from) else { return };
+        let problem = match source.database_name() {
+            _ if task.script.is_some() || task.scope.content != Content::Both => {
+                Problem::usage("a move copies the objects and their rows, and writes no script")
+            }
+            name if name.is_empty() => Problem::usage("a move needs the source database to be named in its URL"),
+            name if name != *confirmed => {
+                Problem::usage(format!("the move is confirmed for {confirmed}, but the source is {name}"))
+            }
+            _ => return,
+        };
+        self.flag(&["steps", index, "drop_source"], problem);
     }
 
     /// Names are distinct, `after` names real steps, and no step waits for itself.

@@ -12,7 +12,8 @@ mod variables;
 pub use bind::{Bound, Setting};
 pub use file::PackageFile;
 pub use model::{
-    After, Connection, CopyFrom, CopyTask, CopyTo, IfExists, Package, SqlTask, Step, TableRole, Task, Transaction,
+    After, Connection, CopyFrom, CopyTask, CopyTo, IfExists, ObjectsTask, Package, SqlTask, Step, TableRole, Task,
+    Transaction,
 };
 pub use variables::{escape, expand_defaults};
 

@@ -1,3 +1,4 @@
+use crate::blueprint::Scope;
 use crate::connect::{Mode, Options};
 use crate::data::{Keyword, OwnedValue};
 use crate::transform::ColumnMap;
@@ -66,17 +67,23 @@ impl Keyword for Transaction {
 pub enum Task {
     Copy(CopyTask),
     Sql(SqlTask),
+    Objects(ObjectsTask),
 }
 
 impl Task {
     pub fn reads(&self) -> Option<&str> {
-        if let Self::Copy(copy) = self { Some(&copy.from.connection) } else { None }
+        match self {
+            Self::Copy(copy) => Some(&copy.from.connection),
+            Self::Objects(objects) => Some(&objects.from),
+            Self::Sql(_) => None,
+        }
     }
 
     pub fn writes(&self) -> &str {
         match self {
             Self::Copy(copy) => &copy.to.connection,
             Self::Sql(sql) => &sql.connection,
+            Self::Objects(objects) => &objects.to,
         }
     }
 }
@@ -117,6 +124,29 @@ pub struct SqlTask {
     pub sql: String,
     pub parameters: Vec<String>,
     pub table: Option<(String, TableRole)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ObjectsTask {
+    /// Connections.
+    pub from: String,
+    pub to: String,
+    pub scope: Scope,
+    pub verify: bool,
+    /// For a move, the source database's name, which confirms it.
+    pub drop_source: Option<String>,
+    /// A file for the SQL, none of which is then run.
+    pub script: Option<String>,
+    /// A file for the definitions of what is not copied.
+    pub report: Option<String>,
+    /// How many tables are loaded at once.
+    pub jobs: Option<usize>,
+}
+
+impl ObjectsTask {
+    pub fn verifies(&self) -> bool {
+        self.verify || self.drop_source.is_some()
+    }
 }
 
 /// What a SQL step has to do with one table.

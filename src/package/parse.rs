@@ -4,7 +4,8 @@ use std::cell::RefCell;
 
 use toml_edit::{Item, TableLike, Value};
 
-use super::{Connection, CopyFrom, CopyTask, CopyTo, Flaw, Package, SqlTask, Step, TableRole, Task};
+use super::{Connection, CopyFrom, CopyTask, CopyTo, Flaw, ObjectsTask, Package, SqlTask, Step, TableRole, Task};
+use crate::blueprint::{Scope, Selector};
 use crate::connect::Options;
 use crate::data::{Conventions, Decimal, Keyword, OwnedValue, Problem, Result, names};
 use crate::transform::{ColumnMap, Feed};
@@ -29,8 +30,7 @@ fn package(mut fields: Fields) -> Package {
         name: fields.text("name").unwrap_or_default(),
         description: fields.text("description"),
         fail_on_first_error: fields.boolean("fail_on_first_error").unwrap_or(false),
-        max_parallel: fields
-            .read("max_parallel", "a number from 1 up", |item| item.as_integer()?.try_into().ok().filter(|n| *n > 0)),
+        max_parallel: fields.count("max_parallel"),
         variables: fields.table("variables").map(|all| all.entries(variable)).unwrap_or_default(),
         connections: fields.table("connections").map(connections).unwrap_or_default(),
         steps: fields.tables("steps").into_iter().map(step).collect(),
@@ -83,11 +83,13 @@ fn step(mut fields: Fields) -> Step {
     let task = match fields.required("task").as_str() {
         "copy" => Task::Copy(copy(&mut fields)),
         "sql" => Task::Sql(sql(&mut fields)),
+        "copy-objects" => Task::Objects(objects(&mut fields)),
         other => {
             if !other.is_empty() {
                 fields.flag(
                     "task",
-                    Problem::usage(format!("{other} is not a task")).fix(names::suggest(other, ["copy", "sql"])),
+                    Problem::usage(format!("{other} is not a task"))
+                        .fix(names::suggest(other, ["copy", "sql", "copy-objects"])),
                 );
             }
             return Step { name, task: Task::Copy(CopyTask::default()), after, transaction, rollback_on_failure };
@@ -171,6 +173,32 @@ fn sql(fields: &mut Fields) -> SqlTask {
     }
 }
 
+fn objects(fields: &mut Fields) -> ObjectsTask {
+    let connection = |mut end: Fields| {
+        let name = end.required("connection");
+        end.finish();
+        name
+    };
+    ["from", "to"].into_iter().for_each(|key| fields.require(key));
+    ObjectsTask {
+        from: fields.table("from").map(connection).unwrap_or_default(),
+        to: fields.table("to").map(connection).unwrap_or_default(),
+        scope: Scope {
+            objects: fields.list("objects", |text| Ok(Selector::parse(text))),
+            exclude: fields.list("exclude", |text| Ok(Selector::parse(text))),
+            without_dependencies: fields.boolean("dependencies") == Some(false),
+            content: fields.parsed("content", Keyword::from_word).unwrap_or_default(),
+            logins: fields.parsed("logins", Keyword::from_word).unwrap_or_default(),
+            existing: fields.parsed("existing", Keyword::from_word).unwrap_or_default(),
+        },
+        verify: fields.boolean("verify").unwrap_or(false),
+        drop_source: fields.text("drop_source"),
+        script: fields.text("script"),
+        report: fields.text("report"),
+        jobs: fields.count("jobs"),
+    }
+}
+
 /// One TOML table. It remembers the keys that were asked for, so that the rest can be reported as unknown.
 struct Fields<'a> {
     table: &'a dyn TableLike,
@@ -199,6 +227,10 @@ impl<'a> Fields<'a> {
 
     fn number(&mut self, key: &'a str) -> Option<i64> {
         self.read(key, "a whole number", Item::as_integer)
+    }
+
+    fn count(&mut self, key: &'a str) -> Option<usize> {
+        self.read(key, "a number from 1 up", |item| item.as_integer()?.try_into().ok().filter(|n| *n > 0))
     }
 
     fn boolean(&mut self, key: &'a str) -> Option<bool> {

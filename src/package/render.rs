@@ -2,7 +2,7 @@
 
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, value};
 
-use super::{CopyTask, Package, SqlTask, Step, TableRole, Task, Transaction};
+use super::{CopyTask, ObjectsTask, Package, SqlTask, Step, TableRole, Task, Transaction};
 use crate::connect::Options;
 use crate::data::{Keyword, OwnedValue};
 use crate::transform::{ColumnMap, Feed};
@@ -69,6 +69,7 @@ fn step(step: &Step) -> Table {
     let (task, rest) = match &step.task {
         Task::Copy(task) => ("copy", copy(task)),
         Task::Sql(task) => ("sql", sql(task)),
+        Task::Objects(task) => ("copy-objects", objects(task)),
     };
     let mut table = table(vec![
         ("name", some(&step.name)),
@@ -126,6 +127,25 @@ fn column(map: &ColumnMap) -> Value {
         ("decimal_mark", map.conventions.decimal_mark.and_then(|mark| some(mark.word()))),
         ("date_order", map.conventions.date_order.and_then(|order| some(order.word()))),
     ])
+}
+
+fn objects(task: &ObjectsTask) -> Entries<'_> {
+    let (scope, end) = (&task.scope, |name: &String| Some(inline(vec![("connection", some(name))])));
+    vec![
+        ("from", end(&task.from)),
+        ("to", end(&task.to)),
+        ("objects", list(scope.objects.iter().map(ToString::to_string))),
+        ("exclude", list(scope.exclude.iter().map(ToString::to_string))),
+        ("dependencies", some(!scope.without_dependencies)),
+        ("content", some(scope.content.word())),
+        ("logins", some(scope.logins.word())),
+        ("existing", some(scope.existing.word())),
+        ("verify", some(task.verify)),
+        ("drop_source", task.drop_source.as_ref().and_then(some)),
+        ("script", task.script.as_ref().and_then(some)),
+        ("report", task.report.as_ref().and_then(some)),
+        ("jobs", task.jobs.and_then(|jobs| some(jobs as i64))),
+    ]
 }
 
 fn sql(task: &SqlTask) -> Entries<'_> {

@@ -30,11 +30,7 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// The package, and the name of each table's copy step. `folder` is where the package's paths will start from.
     pub fn package(&self, name: &str, folder: &Path) -> (Package, Vec<String>) {
-        let connection = |name: &str, endpoint: &Endpoint| Connection {
-            name: name.to_owned(),
-            url: escape(&self.url(&endpoint.location, folder)),
-            options: escaped(&endpoint.saved_options()),
-        };
+        let connection = |name: &str, endpoint: &Endpoint| connection(name, endpoint, self.here, folder);
         let mut connections =
             vec![connection(SOURCE, &self.ends.source), connection(DESTINATION, &self.ends.destination)];
         let (mut steps, mut loads, mut taken) = (Vec::new(), vec![String::new(); self.tables.len()], HashSet::new());
@@ -104,14 +100,6 @@ impl Job<'_> {
         catalog::parents_first(&tables.collect::<Vec<_>>())
     }
 
-    /// A file in or below the package's folder moves with it. Any other is named in full.
-    fn url(&self, location: &Location, folder: &Path) -> String {
-        location
-            .path()
-            .map_or(location.clone(), |path| Location::File(self.here.join(path)))
-            .typed_from(&self.here.join(folder))
-    }
-
     fn copy_task(&self, plan: &TablePlan) -> CopyTask {
         let Ends { source, destination } = self.ends;
         let stated = plan.survey.selection.options.with(&plan.choice.selection(source).options);
@@ -153,6 +141,19 @@ impl Job<'_> {
             verify: plan.choice.verify,
         }
     }
+}
+
+pub(super) fn connection(name: &str, endpoint: &Endpoint, here: &Path, folder: &Path) -> Connection {
+    Connection {
+        name: name.to_owned(),
+        url: escape(&url(&endpoint.location, here, folder)),
+        options: escaped(&endpoint.saved_options()),
+    }
+}
+
+/// A file in or below the package's folder moves with it. Any other is named in full.
+pub(super) fn url(location: &Location, here: &Path, folder: &Path) -> String {
+    location.path().map_or(location.clone(), |path| Location::File(here.join(path))).typed_from(&here.join(folder))
 }
 
 fn escaped(options: &Options) -> Options {

@@ -99,11 +99,11 @@ impl Reopened {
     }
 }
 
-fn flag(name: &str, value: &str) -> String {
+pub(super) fn flag(name: &str, value: &str) -> String {
     format!("--{name}{}{}", if value.starts_with('-') { "=" } else { " " }, quote(value))
 }
 
-fn quote(word: &str) -> String {
+pub(super) fn quote(word: &str) -> String {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "=_-./,:@%".contains(c));
     let word = if word == "delimiter=\t" { "delimiter=tab".to_owned() } else { word.replace('\0', "") };
     if is_plain { word } else { shlex::try_quote(&word).map(Into::into).unwrap_or_default() }

@@ -11,6 +11,7 @@ mod reopen;
 mod request;
 mod revise;
 mod table;
+mod transfer;
 mod unattended;
 mod verify;
 
@@ -22,5 +23,6 @@ pub use glance::{Glance, GlanceColumn};
 pub use reopen::Reopened;
 pub use request::Request;
 pub use table::{ColumnPlan, Ends, TablePlan};
+pub use transfer::Transfer;
 pub use unattended::{Planned, Unattended};
 pub use verify::{Verification, Verified};

@@ -121,6 +121,7 @@ impl Reopened {
         match &mut task {
             Task::Copy(copy) => [&mut copy.from.connection, &mut copy.to.connection].into_iter().for_each(own_name),
             Task::Sql(sql) => own_name(&mut sql.connection),
+            Task::Objects(_) => {}
         }
         let Some(at) = steps.iter().position(|step| step.name == built.name) else {
             steps.insert(place, Step { task, ..built.clone() });

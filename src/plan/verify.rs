@@ -160,7 +160,9 @@ fn mapping(
     selection: &Selection,
 ) -> (Vec<ColumnMap>, Vec<Column>) {
     let mut choice = choice.clone();
-    table.column_names().for_each(|name| drop(choice.edit_of(name)));
+    for name in table.column_names() {
+        choice.edit_of(name);
+    }
     let position = |name: &Option<String>| table.column_names().position(|own| Some(own) == name.as_deref());
     choice.edits.sort_by_cached_key(|edit| position(&edit.source).unwrap_or(usize::MAX));
     let map = |edit: super::ColumnEdit| {

@@ -81,9 +81,10 @@ pub fn ask_dialog(dialog: &Dialog, wizard: &Wizard) -> Asked {
         }
         Dialog::Confirm(losses) => {
             losses.iter().for_each(|loss| say(&format!("! {loss}")));
-            Ok(vec![Message::Confirm(
-                Text::new(&format!("This cannot be undone. Type {} to go ahead:", Dialog::CONSENT)).prompt()?,
-            )])
+            Ok(vec![Message::Confirm(super::ask_text(&format!(
+                "This cannot be undone. Type {} to go ahead:",
+                wizard.consent()
+            ))?)])
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `--plain`: the same wizard as line-by-line prompts. In every list, the first choice is the wizard's proposal.
 
+mod checklist;
 mod forms;
 mod locator;
 mod steps;
@@ -8,7 +9,7 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
-use inquire::{InquireError, Password, Select};
+use inquire::{InquireError, Password, Select, Text};
 
 use crate::data::show;
 use crate::engine::Sources;
@@ -63,20 +64,29 @@ pub fn ask_secret(question: &str) -> Result<String, InquireError> {
     Password::new(&show::printable(question)).without_confirmation().prompt()
 }
 
+pub fn ask_text(question: &str) -> Result<String, InquireError> {
+    Text::new(&show::printable(question)).prompt()
+}
+
 fn say(text: &str) {
     // If the terminal has gone, the next prompt says so.
     let _ = writeln!(io::stderr(), "{}", show::printable(text));
 }
 
-fn say_lines(lines: &[Line]) {
-    for (tone, words) in lines {
+/// Without colour, so a mark or an indent tells each line's tone.
+pub fn plain_lines(lines: &[Line]) -> impl Iterator<Item = String> {
+    lines.iter().flat_map(|(tone, words)| {
         let indent = match tone {
             Tone::Heading => "",
             Tone::Danger => "✗ ",
             _ => "  ",
         };
-        words.join(" ").split('\n').for_each(|line| say(format!("{indent}{line}").trim_end()));
-    }
+        words.join(" ").split('\n').map(|line| format!("{indent}{line}").trim_end().to_owned()).collect::<Vec<_>>()
+    })
+}
+
+fn say_lines(lines: &[Line]) {
+    plain_lines(lines).for_each(|line| say(&line));
 }
 
 /// The position of the chosen label.

@@ -34,10 +34,9 @@ pub fn ask(wizard: &Wizard) -> Asked {
         (_, Some(place)) => ask_location(place, wizard),
         (Step::Start, _) => menu(
             question,
-            Step::STARTS
-                .map(|(step, name, meaning)| (format!("{name}: {meaning}"), vec![Message::GoTo(step)]))
-                .to_vec(),
+            Wizard::starts().map(|(message, name, meaning)| (format!("{name}: {meaning}"), vec![message])).to_vec(),
         ),
+        (Step::Databases | Step::Objects | Step::Logins, _) => super::checklist::ask_checklist(wizard),
         (Step::Format, _) => {
             show_rows(wizard);
             ask_form(question, "Yes, go on", FormId::Format, wizard)
@@ -119,7 +118,7 @@ fn ask_location(place: Place, wizard: &Wizard) -> Asked {
         wizard.proposed_destination(),
         show::printable(if locator::masked(&browser.locator) == browser.locator { &browser.locator } else { "" }),
     );
-    let prompt = Text::new(wizard.step.question())
+    let prompt = Text::new(wizard.question())
         .with_initial_value(&typed)
         .with_help_message("a path or a URL; ↑↓ picks a file or a server; a password is asked for later");
     let proposes = place == Place::Destination && typed.is_empty();
@@ -155,8 +154,10 @@ fn ask_tables(wizard: &Wizard) -> Asked {
     let chosen: Vec<usize> = wizard.chosen().collect();
     let names = show::list(chosen.iter().map(|at| wizard.tables[*at].name()), "and");
     let proposal = if chosen.is_empty() { "Copy every table".to_owned() } else { format!("Copy {names}") };
-    let choices =
-        [proposal.as_str(), "Choose tables", "Peek at one", "Rename one", "Write a query instead"].map(str::to_owned);
+    let choices = [proposal.as_str(), "Choose tables", "Peek at one", "Rename one", "Write a query instead"]
+        .into_iter()
+        .chain(wizard.offers_objects().then_some("Copy objects instead, with their keys, views and code"))
+        .map(str::to_owned);
     let pick = |question| choose(question, all.iter().map(|at| label(*at)), 0);
     if wizard.current != chosen.first().copied().unwrap_or(0) || wizard.refusal.is_some() || all.len() > 1 {
         show_rows(wizard);
@@ -179,7 +180,8 @@ fn ask_tables(wizard: &Wizard) -> Asked {
         3 => within_step(
             pick("Rename which?").map(|at| vec![Message::FocusTable(at), Message::OpenForm(FormId::Table, "")]),
         ),
-        _ => Ok(vec![Message::UseQuery(true)]),
+        4 => Ok(vec![Message::UseQuery(true)]),
+        _ => Ok(vec![Message::UseObjects]),
     }
 }
 
@@ -256,7 +258,10 @@ pub struct RunProgress {
 impl RunProgress {
     pub fn show(&mut self, event: &Event) {
         match event {
-            Event::Progress { progress, .. } if progress.elapsed > self.shown_at + Duration::from_secs(2) => {
+            Event::Part { report, .. } if report.status == Status::Succeeded => say(&format!("  ✓ {}", report.name)),
+            Event::Progress { progress, .. } | Event::Part { progress, .. }
+                if progress.elapsed > self.shown_at + Duration::from_secs(2) =>
+            {
                 self.shown_at = progress.elapsed;
                 say(&format!("  {progress}"));
             }

@@ -154,6 +154,11 @@ impl Database {
         Ok(Self { driver, link, about, known: HashMap::new() })
     }
 
+    /// Another connection to the same database.
+    pub fn on(&self, link: Box<dyn Link>) -> Self {
+        Self { driver: self.driver, link, about: self.about.clone(), known: HashMap::new() }
+    }
+
     pub fn home(&self) -> &str {
         self.about.text(2)
     }

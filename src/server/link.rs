@@ -1,17 +1,18 @@
 //! What a provider for a server has to supply.
 
+use super::objects::Objects;
 use super::{Catalog, Failure, Field, Filling, ForeignKey, Load, Login, Record, ServerTable, Wire};
+use crate::catalog::Verbatim;
 use crate::connect::locator::Pairs;
-use crate::connect::{ProviderInfo, Savepoint};
+use crate::connect::{Flow, ProviderInfo, Savepoint};
 use crate::data::{Batch, OwnedValue, Problem, Result, names};
-use crate::sql::Dialect;
-use crate::sql::tokens::Lexicon;
+use crate::sql::Definitions;
 
 /// What is known of a kind of server without a connection.
-pub trait Driver: Dialect {
+pub trait Driver: Definitions {
     fn info(&self) -> &'static ProviderInfo;
 
-    fn lexicon(&self) -> Lexicon;
+    fn objects(&self) -> &'static dyn Objects;
 
     /// See [`crate::connect::Provider::connection_string`].
     fn connection_string(&self, _text: &str) -> Option<Result<Pairs>> {
@@ -129,7 +130,26 @@ pub trait Link: Send {
     /// Reads until the rows end or `filling` wants no more. In that case the connection is not used again.
     fn stream(&mut self, read: &Read, filling: &mut Filling) -> Result<()>;
 
+    /// See [`crate::connect::Source::export`].
+    fn export(&mut self, _table: &Verbatim, _take: &mut dyn FnMut(Vec<u8>, u64) -> Flow) -> Result<u64> {
+        Err(Problem::source("its rows cannot be read undecoded"))
+    }
+
+    fn import(&mut self, _table: &Verbatim, _pieces: &mut dyn Iterator<Item = Result<Vec<u8>>>) -> Result<()> {
+        Err(Problem::destination("it cannot take rows undecoded"))
+    }
+
+    /// What follows FROM in order to read the rows that a table has itself.
+    fn own_rows(&self, table: &ServerTable) -> String {
+        table.quoted.clone()
+    }
+
     fn begin(&mut self) -> Result<()>;
+
+    /// See [`crate::connect::Session::checkpoint`].
+    fn checkpoint(&mut self, _is_needed: bool) -> Result<()> {
+        self.commit().and_then(|()| self.begin())
+    }
 
     /// Around a step of a package that may fail without ending the transaction.
     fn mark_step(&mut self, action: Savepoint) -> Result<()> {

@@ -23,6 +23,8 @@ pub struct Load {
     /// For each field, its column in the batches.
     pub sources: Vec<usize>,
     pub options: Options,
+    /// See [`crate::connect::Target::is_being_built`].
+    pub is_being_built: bool,
 }
 
 impl Load {

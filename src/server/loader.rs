@@ -55,6 +55,7 @@ impl Loader {
             fields,
             sources,
             options: target.options.clone(),
+            is_being_built: target.is_being_built,
         };
         let afterwards = work.database.link.start_load(&load)?;
         let work = home.take().expect("the session has checked");
@@ -213,7 +214,9 @@ impl Loader {
             .map(|stage| &stage.drop)
             .chain(&self.afterwards)
             .try_for_each(|sql| link.run(sql).map(drop))?;
-        self.work.loaded.push((self.load.table.clone(), self.load.fields.clone()));
+        self.work
+            .loaded
+            .extend((!self.load.is_being_built).then(|| (self.load.table.clone(), self.load.fields.clone())));
         Ok(())
     }
 }

@@ -3,15 +3,18 @@
 
 mod blame;
 mod catalog;
+mod databases;
 mod filling;
 mod foreign_keys;
 mod link;
 mod load;
 mod loader;
 mod login;
+pub mod objects;
 pub mod options;
 mod provider;
 mod session;
+mod site;
 mod source;
 mod spool;
 pub mod tabbed;

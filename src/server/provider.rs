@@ -4,7 +4,7 @@ use super::source::ServerSource;
 use super::{Driver, Login, Tls};
 use crate::connect::locator::Pairs;
 use crate::connect::options::CREATE_DATABASE;
-use crate::connect::{Capabilities, Endpoint, Mode, Probe, Provider, ProviderInfo, Role, Session, Source};
+use crate::connect::{Capabilities, Databases, Endpoint, Mode, Probe, Provider, ProviderInfo, Role, Session, Source};
 use crate::data::{Cancel, Problem, Remedy, Result, names, show};
 use crate::sql::Dialect;
 
@@ -20,12 +20,12 @@ pub const CAPABILITIES: Capabilities = Capabilities {
 /// The provider for a driver's kind of server.
 pub struct ServerProvider(pub &'static dyn Driver);
 
-fn lacks_database(problem: &Problem) -> bool {
+pub(super) fn lacks_database(problem: &Problem) -> bool {
     problem.remedy == Some(Remedy::Database)
 }
 
 /// A connection from which other databases can be listed and created.
-fn lobby(driver: &'static dyn Driver, login: &mut Login, role: Role, cancel: &Cancel) -> Result<Database> {
+pub(super) fn lobby(driver: &'static dyn Driver, login: &mut Login, role: Role, cancel: &Cancel) -> Result<Database> {
     let mut attempt = Err(Problem::usage("the server has no database to start from"));
     for database in driver.lobbies() {
         *login = login.with_database(database);
@@ -65,7 +65,7 @@ impl Drop for NewDatabase {
 
 impl ServerProvider {
     /// Adds the databases that there are to the news that one is missing.
-    fn with_choices(&self, problem: Problem, endpoint: &Endpoint, cancel: &Cancel) -> Problem {
+    pub(super) fn with_choices(&self, problem: Problem, endpoint: &Endpoint, cancel: &Cancel) -> Problem {
         let (Some(address), true) = (endpoint.location.address(), lacks_database(&problem)) else { return problem };
         let Ok(Probe { databases, .. }) = self.probe(endpoint, cancel) else { return problem };
         let others = names::suggest(&address.database, databases.iter().map(String::as_str));
@@ -86,6 +86,10 @@ impl Provider for ServerProvider {
 
     fn dialect(&self) -> Option<&'static dyn Dialect> {
         Some(self.0)
+    }
+
+    fn databases(&self) -> Option<&dyn Databases> {
+        Some(self)
     }
 
     fn connection_string(&self, text: &str) -> Option<Result<Pairs>> {

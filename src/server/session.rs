@@ -6,7 +6,7 @@ use super::provider::NewDatabase;
 use super::spool::Spool;
 use super::writer::ServerWriter;
 use super::{Field, ForeignKey, ServerTable};
-use crate::catalog::Table;
+use crate::catalog::{Table, Verbatim};
 use crate::connect::{Deliver, ReadSummary, Savepoint, Selection, Session, Source, Target, Writer};
 use crate::data::{Cancel, OwnedValue, Problem, Result};
 use crate::sql::ddl;
@@ -109,6 +109,22 @@ impl Session for ServerSession {
         let database = &mut self.work()?.database;
         database.forget();
         database.link.script(sql, parameters)
+    }
+
+    fn apply(&mut self, sql: &str) -> Result<()> {
+        let database = &mut self.work()?.database;
+        database.forget();
+        database.link.run(sql).map(drop)
+    }
+
+    fn checkpoint(&mut self, is_needed: bool) -> Result<()> {
+        self.work()?.database.link.checkpoint(is_needed)
+    }
+
+    fn import(&mut self, table: &Verbatim, pieces: &mut dyn Iterator<Item = Result<Vec<u8>>>) -> Result<u64> {
+        let link = &mut self.work()?.database.link;
+        link.import(table, pieces)?;
+        Ok(link.fetch(&table.count, &[])?.first().and_then(|record| record.number(0)).unwrap_or(0))
     }
 
     fn savepoint(&mut self, action: Savepoint) -> Result<()> {

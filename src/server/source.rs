@@ -3,8 +3,8 @@ use std::time::{Duration, Instant};
 
 use super::catalog::Database;
 use super::{Driver, Field, Filling, Login, PartKind, Read, ServerTable, uses};
-use crate::catalog::{Table, TableEntry};
-use crate::connect::{Deliver, Depth, Description, ReadSummary, Role, Rows, Selection, Source};
+use crate::catalog::{Table, TableEntry, Verbatim};
+use crate::connect::{Deliver, Depth, Description, Flow, ReadSummary, Role, Rows, Selection, Source};
 use crate::data::{Cancel, Problem, Remedy, Result, names};
 
 /// A connection that has waited this long may have been closed by the server or a firewall, and its tables altered.
@@ -32,6 +32,10 @@ impl Database {
 
 /// Reads under whatever cancels the connection. A session is read this way, and a [`ServerSource`] wraps it.
 impl Source for Database {
+    fn heed(&mut self, cancel: &Cancel) {
+        self.link.wire().cancel = cancel.clone();
+    }
+
     fn tables(&mut self) -> Result<Vec<TableEntry>> {
         Database::tables(self)
     }
@@ -73,8 +77,13 @@ impl Source for Database {
 
     fn count(&mut self, selection: &Selection, cancel: &Cancel) -> Result<u64> {
         let Rows::Table(name) = &selection.rows else { return self.count_by_reading(selection, cancel) };
-        let sql = format!("SELECT {}(*) FROM {}", self.driver.count_function(), self.existing(name)?.quoted);
+        let table = self.existing(name)?;
+        let sql = format!("SELECT {}(*) FROM {}", self.driver.count_function(), self.link.own_rows(&table));
         Ok(self.link.fetch(&sql, &[])?.first().and_then(|record| record.number(0)).unwrap_or(0))
+    }
+
+    fn export(&mut self, table: &Verbatim, take: &mut dyn FnMut(Vec<u8>, u64) -> Flow) -> Result<u64> {
+        self.link.export(table, take)
     }
 
     fn identity(&mut self) -> Result<Option<String>> {

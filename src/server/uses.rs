@@ -14,7 +14,7 @@ type Named = (String, String);
 
 /// In both of the spellings that a table in the login's own schema has.
 pub fn tables_behind(database: &mut Database, rows: &Rows) -> Result<Vec<String>> {
-    let (lexicon, home) = (database.driver.lexicon(), database.home().to_owned());
+    let (lexicon, home) = (database.driver.habits().lexicon, database.home().to_owned());
     let mut pending = match rows {
         Rows::Table(table) => {
             let (schema, table) = database.driver.split(table);

@@ -18,13 +18,15 @@ pub struct Wire {
     pub cancel: Cancel,
     /// A request was left unfinished, so the server may still be at it and the connection is of no more use.
     pub abandoned: bool,
+    /// A source's transaction outlasts each read.
+    pub holds_snapshot: bool,
 }
 
 impl Wire {
     pub fn new(role: Role, cancel: &Cancel) -> Result<Self> {
         let runtime =
             Builder::new_current_thread().enable_all().build().map_err(|error| Problem::io(Kind::Usage, &error))?;
-        Ok(Self { runtime: Some(runtime), role, cancel: cancel.clone(), abandoned: false })
+        Ok(Self { runtime: Some(runtime), role, cancel: cancel.clone(), abandoned: false, holds_snapshot: false })
     }
 
     pub fn kind(&self) -> Kind {

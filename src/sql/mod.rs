@@ -2,10 +2,16 @@
 
 pub mod builder;
 pub mod ddl;
+mod definitions;
+pub mod mentions;
+mod outline;
 pub mod script;
 pub mod tokens;
+pub mod translate;
 mod type_map;
 
+pub use definitions::{Builtin, Comment, Definitions, Habits, Inline};
+pub use outline::Outline;
 pub use type_map::{Declared, NativeType};
 
 use crate::catalog::{Table, name};

@@ -10,6 +10,8 @@ pub enum Lexicon {
     Brackets,
     /// `` `name` `` is a name, `"…"` is text, a backslash escapes, `#` starts a comment, and comments do not nest.
     Backticks,
+    /// Both `[name]` and `` `name` `` are names, and comments do not nest.
+    AnyQuotes,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,8 +59,8 @@ impl Lexicon {
                 _ if rest.starts_with("/*") => (None, self.comment_length(rest)),
                 (Self::Backticks, '\'' | '"') => (Some(Token::Text), quoted_length(rest, first, true)),
                 (_, '\'') => (Some(Token::Text), quoted_length(rest, first, self == Self::DollarQuotes && follows_e)),
-                (Self::Backticks, '`') | (_, '"') => name(first),
-                (Self::Brackets, '[') => name(']'),
+                (Self::Backticks | Self::AnyQuotes, '`') | (_, '"') => name(first),
+                (Self::Brackets | Self::AnyQuotes, '[') => name(']'),
                 (Self::DollarQuotes, '$') if let Some(length) = dollar_quoted_length(rest) => {
                     (Some(Token::Text), length)
                 }
@@ -88,7 +90,7 @@ impl Lexicon {
         while depth > 0 && at < bytes.len() {
             (depth, at) = match &bytes[at..] {
                 [b'*', b'/', ..] => (depth - 1, at + 2),
-                [b'/', b'*', ..] if self != Self::Backticks => (depth + 1, at + 2),
+                [b'/', b'*', ..] if matches!(self, Self::DollarQuotes | Self::Brackets) => (depth + 1, at + 2),
                 _ => (depth, at + 1),
             };
         }

@@ -132,7 +132,7 @@ impl Screen for DialogView {
                 let (top, bottom) = widgets::split_bottom(inner, 2);
                 frame.render_widget(Paragraph::new(text), top);
                 let (prompt, hint) = widgets::split_bottom(bottom, 1);
-                let label = format!("Type {} to go ahead: ", Dialog::CONSENT);
+                let label = format!("Type {} to go ahead: ", show::printable(&wizard.consent()));
                 let typed = self.consent.spans(usize::from(width).saturating_sub(label.len()), true);
                 frame.render_widget(
                     Line::from_iter([Span::styled(label, theme::STRONG)].into_iter().chain(typed)),

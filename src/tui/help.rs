@@ -63,7 +63,7 @@ fn explanation(wizard: &Wizard) -> &'static str {
         }
         (_, Step::Tables) => {
             "Choose what to copy. Below are the first rows of the one under the cursor. A query can filter, join \
-             or sum instead, also on a file."
+             or sum instead, also on a file. Between databases, objects also brings foreign keys, defaults, views and code."
         }
         (_, Step::Columns) => {
             "Types come from every row; the evidence is below. k marks a key, n allows or refuses NULL, a adds a \
@@ -77,6 +77,21 @@ fn explanation(wizard: &Wizard) -> &'static str {
         (_, Step::Preview) => {
             "The first rows, put through the same conversions as the run, with the source's for comparison. A \
              value that would be refused has a ✗."
+        }
+        (_, Step::Databases) => {
+            "Choose one or several. Each is copied whole, under its own name unless you give another. A database that is missing is created and an empty one is used; one that holds objects is refused unless you overwrite it. A move drops the source afterwards."
+        }
+        (_, Step::Objects) => {
+            "Choose by kind or one by one. The options say whether rows are copied, and can write a script instead.\n\
+[x] chosen\n\
+[-] some are chosen\n\
+[+] not chosen, but needed by one that is"
+        }
+        (_, Step::Logins) => {
+            "Logins belong to the server and not to the database. Passwords are copied as hashes, where this login may read them."
+        }
+        (_, Step::Review) if wizard.transfer.is_some() => {
+            "All that will be copied, and each object that cannot be, with the reason. A failed or cancelled run leaves both ends as they were."
         }
         (_, Step::Review) => {
             "All that will happen, in order. A saved package states every column, type and detected setting, so \

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Dialog, Effect, Finish, FormId, Lane, Place, Question, Request, Step, Wizard};
+use super::{Dialog, Effect, Finish, FormId, Lane, Place, Question, Request, Step, Transferring, Wizard};
 use crate::connect::{Depth, Mode};
 use crate::data::{Kind, Problem};
 use crate::engine::Outcome;
@@ -18,7 +18,12 @@ pub(super) enum Hold {
 impl Wizard {
     pub(super) fn next(&mut self) {
         // The file may have been mended meanwhile, so Enter after such an error reads it again.
-        if self.refusal.take().is_some() && self.table().is_some_and(|table| table.fault().is_some()) {
+        let was_refused = self.refusal.take().is_some();
+        self.transfer
+            .iter_mut()
+            .filter(|_| was_refused && self.dialog.is_none())
+            .for_each(Transferring::forget_findings);
+        if was_refused && self.table().is_some_and(|table| table.fault().is_some()) {
             self.tables[self.current].forget_source();
             self.effects.push(Effect::Refresh);
         }
@@ -61,6 +66,15 @@ impl Wizard {
             Step::Format => {}
             Step::Tables => self.require_tables()?,
             Step::Columns => self.require_plans(false)?,
+            Step::Databases | Step::Objects | Step::Logins => {
+                self.transfer.iter_mut().try_for_each(|transfer| transfer.require(self.step))?
+            }
+            Step::Review if let Some(transfer) = &mut self.transfer => {
+                transfer.require(Step::Review)?;
+                self.pending = 0;
+                self.carry_out();
+                return Ok(());
+            }
             Step::Review => {
                 self.require_plans(true).inspect_err(|hold| {
                     if !matches!(hold, Hold::Wait) && self.step == Step::Review {
@@ -195,6 +209,9 @@ impl Wizard {
         match self.step {
             Step::Run if self.is_running() => self.cancel_run(),
             Step::Run => self.return_from_run(Step::Review),
+            Step::Objects if self.transfer.take_if(|transfer| transfer.is_of_objects).is_some() => {
+                self.go_to(Step::Tables)
+            }
             step => self.go_to(self.steps().into_iter().rfind(|earlier| *earlier < step).unwrap_or(Step::Start)),
         }
     }
@@ -202,11 +219,21 @@ impl Wizard {
     pub(super) fn go_to(&mut self, step: Step) {
         (self.step, self.glance) = (step, None);
         self.review.clear();
+        if self
+            .transfer
+            .take_if(|transfer| step == Step::Start || (transfer.is_of_objects && step < Step::Objects))
+            .is_some()
+        {
+            self.browsers.iter_mut().for_each(|browser| browser.opened = false);
+        }
         if let Some(place) = self.place() {
             // The file may be changed while the user is here, so it is opened again on the way forward.
             let browser = self.browser_mut(place);
             (browser.opened, browser.listing) = (false, None);
             self.effects.push(Effect::Refresh);
+        }
+        if let Some(transfer) = &mut self.transfer {
+            return transfer.enter(step);
         }
         let is_shown = if step == Step::Format {
             self.current < self.query_index()
@@ -230,9 +257,13 @@ impl Wizard {
         if self.reopened.is_some() && self.saved.is_none() { Finish::Save } else { Finish::Run }
     }
 
-    fn carry_out(&mut self) {
+    pub(super) fn carry_out(&mut self) {
         let default = self.default_finish();
         match *self.finish.get_or_insert(default) {
+            // A package that moves a database holds the confirmation, so saving needs it too.
+            _ if self.transfer.as_ref().is_some_and(|transfer| transfer.unconfirmed_moves().is_some()) => {
+                self.dialog = Some(Dialog::Confirm(self.losses()))
+            }
             Finish::Run => match self.losses() {
                 losses if losses.is_empty() => self.start_run(),
                 losses => self.dialog = Some(Dialog::Confirm(losses)),
@@ -244,7 +275,9 @@ impl Wizard {
 
     /// Tables that this copy makes, for which a saved package has to know what to do the next time.
     pub(super) fn fresh_tables(&self) -> Vec<usize> {
-        self.chosen().filter(|at| matches!(self.tables[*at].existing, Some(Ok(None)))).collect()
+        self.chosen()
+            .filter(|at| self.transfer.is_none() && matches!(self.tables[*at].existing, Some(Ok(None))))
+            .collect()
     }
 
     pub(super) fn second_run_modes(&self) -> Vec<Mode> {
@@ -272,6 +305,7 @@ impl Wizard {
     pub fn mending_step(&self) -> Option<Step> {
         let report = self.running.as_ref()?.report.as_ref().filter(|report| report.outcome() != Outcome::Succeeded)?;
         Some(match report.problems().next().map(|problem| problem.kind) {
+            _ if self.transfer.is_some() => Step::Review,
             Some(Kind::Source) if self.uses_query => Step::Tables,
             Some(Kind::Source) if self.steps().contains(&Step::Format) => Step::Format,
             Some(Kind::Source) => Step::Source,

@@ -3,7 +3,7 @@
 use super::{Answer, Dialog, Finish, FormId, Lane, Place, Question, Step, Wizard};
 use crate::catalog::TableEntry;
 use crate::connect::options::FORMAT;
-use crate::connect::{Depth, Endpoint, Rows};
+use crate::connect::{Depth, Endpoint, Role, Rows};
 use crate::data::Problem;
 use crate::plan::{Reopened, TableChoice};
 
@@ -31,6 +31,22 @@ impl Wizard {
                 self.take_source(endpoint, tables);
             }
             Answer::Probed(Ok(probe)) => self.take_probe(probe),
+            Answer::Reached(role, Ok((endpoint, databases))) => {
+                let place = if role == Role::Source { Place::Source } else { Place::Destination };
+                self.remember(place, &endpoint);
+                self.browser_mut(place).opened = true;
+                self.transfer
+                    .iter_mut()
+                    .for_each(|transfer| transfer.take_end(role, endpoint.clone(), databases.clone()));
+            }
+            Answer::Inventory(found) => {
+                self.transfer.iter_mut().zip([found]).for_each(|(transfer, found)| transfer.take_inventory(at, found))
+            }
+            Answer::Assessed(made_for, found) => {
+                if let Some(transfer) = &mut self.transfer {
+                    transfer.take_assessment(at, *made_for, found);
+                }
+            }
             Answer::Remembered(Ok(())) => {}
             Answer::Remembered(Err(problem)) => {
                 self.parting_notes = vec![format!("The connection was not saved: {problem}")]
@@ -81,6 +97,7 @@ impl Wizard {
             | Answer::Destination(Err(problem))
             | Answer::Package(Err(problem))
             | Answer::Probed(Err(problem))
+            | Answer::Reached(_, Err(problem))
             | Answer::Saved(Err(problem)) => self.refuse_to_open(problem),
         }
     }

@@ -88,16 +88,19 @@ impl Wizard {
     pub fn providers_for(&self, place: Place) -> Vec<&'static dyn Provider> {
         let serves =
             |provider: &&dyn Provider| place == Place::Source || !provider.info().capabilities.modes.is_empty();
-        self.registry.providers().filter(|provider| place != Place::Package && serves(provider)).collect()
+        let suits = |provider: &&dyn Provider| self.transfer.is_none() || provider.databases().is_some();
+        self.registry
+            .providers()
+            .filter(|provider| place != Place::Package && serves(provider) && suits(provider))
+            .collect()
     }
 
     /// The destination that Enter takes while none is typed: beside the source, and best a database.
     pub fn proposed_destination(&self) -> String {
         let Some(source) = self.source() else { return String::new() };
-        let others = self
-            .providers_for(Place::Destination)
-            .into_iter()
-            .filter(|other| other.info().id != source.info().id && other.info().port.is_none());
+        let others = self.providers_for(Place::Destination).into_iter().filter(|other| {
+            (other.info().id != source.info().id || self.transfer.is_some()) && other.info().port.is_none()
+        });
         let best = others.min_by_key(|other| (other.dialect().is_none(), !other.info().capabilities.many_tables));
         let extension = self
             .browser(Place::Destination)
@@ -205,7 +208,11 @@ impl Wizard {
             (None, _) => Some("folder"),
             (_, Place::Package) => (location.extension()? == "toml").then_some("package"),
             _ => {
-                let info = self.registry.by_extension(&location)?.info();
+                let info = self
+                    .registry
+                    .by_extension(&location)
+                    .filter(|found| self.transfer.is_none() || found.databases().is_some())?
+                    .info();
                 self.browser(place).provider.is_none_or(|picked| picked.info().id == info.id).then_some(info.title)
             }
         }

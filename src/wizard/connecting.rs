@@ -25,7 +25,9 @@ impl Wizard {
     /// Whether the server is to be asked for its databases before one is opened.
     pub(super) fn needs_probe(&self, place: Place) -> bool {
         self.browser(place).probing
-            || (self.pending > 0 && self.address(place).is_some_and(|found| found.database.is_empty()))
+            || (self.pending > 0
+                && self.transfer.is_none()
+                && self.address(place).is_some_and(|found| found.database.is_empty()))
     }
 
     pub(super) fn take_probe(&mut self, probe: Probe) {

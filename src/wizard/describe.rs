@@ -164,13 +164,8 @@ impl Wizard {
             lines.push((Tone::Danger, show::sentence(&problem.headline())));
             lines.extend(problem.evidence.iter().chain(&problem.fix).map(|line| (Tone::Plain, line.clone())));
         }
-        lines.extend(
-            report
-                .aftermath
-                .iter()
-                .chain(report.copies().flat_map(|step| &step.notes))
-                .map(|text| (Tone::Plain, text.clone())),
-        );
+        let notes = report.steps.iter().filter(|step| step.took_effect()).flat_map(|step| &step.notes);
+        lines.extend(report.aftermath.iter().chain(notes).map(|text| (Tone::Plain, text.clone())));
         if self.running.as_ref().is_some_and(|running| running.is_unsaved) {
             lines.push((
                 Tone::Warning,

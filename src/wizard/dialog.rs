@@ -1,6 +1,6 @@
 //! Questions that interrupt a step. The first answer to each is the one that Enter gives, and it loses nothing.
 
-use super::{FormId, Message, Step, Wizard};
+use super::{Finish, FormId, Message, Step, Wizard};
 use crate::connect::{Mode, Role};
 use crate::data::{Arena, Cast, DataType, DateOrder, DecimalMark, Doubt, Keyword, Problem, Value, show};
 use crate::plan::TablePlan;
@@ -9,12 +9,8 @@ use crate::plan::TablePlan;
 pub enum Dialog {
     Form(FormId),
     Question(Question),
-    /// What the run will destroy. The user has to type [`Dialog::CONSENT`].
+    /// What the run will destroy. The user has to type [`Wizard::consent`].
     Confirm(Vec<String>),
-}
-
-impl Dialog {
-    pub const CONSENT: &str = "yes";
 }
 
 #[derive(Clone)]
@@ -119,13 +115,19 @@ impl Wizard {
         }
     }
 
+    /// The names of the databases that a move drops, or else "yes".
+    pub fn consent(&self) -> String {
+        self.transfer.as_ref().and_then(|transfer| transfer.unconfirmed_moves()).unwrap_or("yes".to_owned())
+    }
+
     pub(super) fn confirm(&mut self, word: &str) {
         if !matches!(self.dialog, Some(Dialog::Confirm(_))) {
             return;
         }
-        if word.trim().eq_ignore_ascii_case(Dialog::CONSENT) {
+        if word.trim().eq_ignore_ascii_case(&self.consent()) {
             self.dialog = None;
-            self.start_run();
+            let was_about_moves = self.transfer.as_mut().is_some_and(|transfer| transfer.confirm_moves());
+            if was_about_moves && self.finish != Some(Finish::Run) { self.carry_out() } else { self.start_run() }
         } else {
             self.refusal = Some(Problem::usage("Nothing happens until you type the word. Esc keeps the data"));
         }

@@ -2,12 +2,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Entry, FormId, Step};
-use crate::catalog::TableEntry;
+use crate::catalog::{Inventory, TableEntry};
 use crate::connect::{Depth, Endpoint, Mode, Options, Probe, Role, Saved, Selection};
 use crate::data::{Conventions, Result};
-use crate::engine::{Event, Report, Survey};
+use crate::engine::{Assessment, Event, Report, Survey};
 use crate::package::Package;
-use crate::plan::{Existing, Inspection, Reopened};
+use crate::plan::{Existing, Inspection, Reopened, Transfer};
 use crate::stream::Location;
 
 /// Not `Debug`, since one may carry a password that is being typed.
@@ -44,6 +44,13 @@ pub enum Message {
     SetQuery(String),
     CheckQuery,
     AddColumn,
+    CopyDatabases,
+    /// In place of tables.
+    UseObjects,
+    /// Places in the step's checklist.
+    Tick(Vec<usize>, bool),
+    FocusItem(usize),
+    NextDatabase,
     /// Nothing brings back the generated SQL.
     SetCreateSql(Option<String>),
     /// How to read the column in doubt. Nothing keeps it as text.
@@ -90,6 +97,10 @@ pub enum Request {
     List(PathBuf),
     Open(Role, Location, Options),
     Probe(Location, Options),
+    /// Lists the databases there.
+    Reach(Role, Location, Options),
+    Inventory(Endpoint),
+    Assess(Box<Transfer>),
     Remember(Saved),
     Survey(Endpoint, Selection, Depth),
     Count(Endpoint, Selection),
@@ -121,6 +132,9 @@ pub enum Answer {
     Source(Result<(Endpoint, Vec<TableEntry>)>),
     Destination(Result<(Endpoint, Vec<TableEntry>)>),
     Probed(Result<Probe>),
+    Reached(Role, Result<(Endpoint, Vec<String>)>),
+    Inventory(Result<Inventory>),
+    Assessed(Box<Transfer>, Result<Arc<Assessment>>),
     Remembered(Result<()>),
     Surveyed(Depth, Result<Arc<Survey>>),
     Counted(Option<u64>),

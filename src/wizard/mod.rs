@@ -14,11 +14,12 @@ mod requests;
 mod review;
 mod running;
 mod tables;
+mod transfer;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-pub use browser::{Browser, Entry, Place};
+pub use browser::{Browser, Entry, Place, fuzzy};
 pub use describe::ColumnRow;
 pub use dialog::{Dialog, Question};
 pub use forms::{Field, FormId};
@@ -26,6 +27,7 @@ pub use message::{Answer, Effect, Finish, Lane, Message, Replaces, Request};
 pub use review::{Line, Tone};
 pub use running::Running;
 pub use tables::TableState;
+pub use transfer::{Checklist, Item, Tick, Transferring, review_of};
 
 use crate::catalog::TableEntry;
 use crate::connect::{Endpoint, Registry};
@@ -43,17 +45,14 @@ pub enum Step {
     Tables,
     Columns,
     Preview,
+    Databases,
+    Objects,
+    Logins,
     Review,
     Run,
 }
 
 impl Step {
-    /// Where the first screen leads, with each way's name and meaning.
-    pub const STARTS: [(Self, &str, &str); 2] = [
-        (Self::Source, "Import or export", "copy tables, sheets or a query's result"),
-        (Self::Package, "Open a package", "refine or run one that was saved"),
-    ];
-
     /// A database has no format to choose.
     fn applies_to(self, source: &Endpoint) -> bool {
         self != Self::Format || (!source.is_database() && !source.info().read_options.is_empty())
@@ -73,6 +72,9 @@ impl Step {
             Self::Tables => "What should be copied?",
             Self::Columns => "How should the columns be copied?",
             Self::Preview => "The rows as they will land",
+            Self::Databases => "Which databases?",
+            Self::Objects => "Which objects?",
+            Self::Logins => "Should logins and permissions be copied?",
             Self::Review => "This is what will happen",
             Self::Run => "Copying",
         }
@@ -85,6 +87,7 @@ pub struct Launch {
     pub source: Option<String>,
     pub destination: Option<String>,
     pub package: Option<Reopened>,
+    pub copies_databases: bool,
 }
 
 pub struct Wizard {
@@ -111,6 +114,8 @@ pub struct Wizard {
     pub running: Option<Running>,
     pub saved: Option<PathBuf>,
     pub reopened: Option<Reopened>,
+    /// Present while it copies databases or objects, and not tables.
+    pub transfer: Option<Transferring>,
     pub finished: bool,
     /// What is worth saying once the screen has been given back.
     pub parting_notes: Vec<String>,
@@ -142,7 +147,7 @@ impl Wizard {
         let mut wizard = Self {
             registry,
             here,
-            step: if launch.source.is_some() { Step::Source } else { Step::Start },
+            step: if launch.source.is_some() || launch.copies_databases { Step::Source } else { Step::Start },
             dialog: None,
             first_field: "",
             refusal: None,
@@ -156,6 +161,7 @@ impl Wizard {
             running: None,
             saved: None,
             reopened: None,
+            transfer: launch.copies_databases.then(Transferring::default),
             finished: false,
             parting_notes: Vec::new(),
             asking: Default::default(),
@@ -178,6 +184,15 @@ impl Wizard {
         }
         let effects = wizard.settle();
         (wizard, effects)
+    }
+
+    /// Where the first screen leads, with each way's name and meaning.
+    pub fn starts() -> [(Message, &'static str, &'static str); 3] {
+        [
+            (Message::GoTo(Step::Source), "Import or export", "copy tables, sheets or a query's result"),
+            (Message::CopyDatabases, "Copy a database", "whole, with its keys, views and code"),
+            (Message::GoTo(Step::Package), "Open a package", "refine or run one that was saved"),
+        ]
     }
 
     pub fn update(&mut self, message: Message) -> Vec<Effect> {
@@ -219,6 +234,11 @@ impl Wizard {
             Message::SettleExisting(mode) => self.settle_existing(mode),
             Message::IgnoreExisting => self.ignore_existing(),
             Message::Finish(finish) => self.begin_finish(finish),
+            Message::CopyDatabases => self.begin_transfer(),
+            Message::UseObjects => self.use_objects(),
+            Message::Tick(places, is_on) => self.transfer.iter_mut().for_each(|transfer| transfer.tick(&places, is_on)),
+            Message::FocusItem(at) => self.transfer.iter_mut().for_each(|transfer| transfer.focus_on(at)),
+            Message::NextDatabase => self.transfer.iter_mut().for_each(Transferring::next_database),
             Message::Overwrite => self.save(true),
             Message::CancelRun => self.cancel_run(),
             Message::Answer(lane, serial, answer) => self.receive(lane, serial, *answer),
@@ -230,25 +250,42 @@ impl Wizard {
     /// Goes as far as waiting presses of Enter allow, then asks for whatever is missing.
     fn settle(&mut self) -> Vec<Effect> {
         self.advance();
-        self.refresh_views();
+        match &mut self.transfer {
+            None => self.refresh_views(),
+            Some(transfer) if self.step == Step::Review => self.review = transfer.review(&self.here),
+            Some(transfer) => transfer.refresh(self.step),
+        }
         self.ask_for_what_is_missing();
         std::mem::take(&mut self.effects)
     }
 
     pub fn source(&self) -> Option<&Endpoint> {
-        self.source.as_ref()
+        self.transfer.as_ref().map_or(self.source.as_ref(), |transfer| transfer.end(0))
     }
 
     pub fn destination(&self) -> Option<&Endpoint> {
-        self.destination.as_ref().map(|(endpoint, _)| endpoint)
+        self.transfer
+            .as_ref()
+            .map_or(self.destination.as_ref().map(|(endpoint, _)| endpoint), |transfer| transfer.end(1))
     }
 
     fn ends(&self) -> Option<Ends> {
         Some(Ends { source: self.source.clone()?, destination: self.destination()?.clone() })
     }
 
+    pub fn question(&self) -> &'static str {
+        match self.step {
+            Step::Source if self.transfer.is_some() => "Where is the database?",
+            Step::Destination if self.transfer.is_some() => "Where should it go?",
+            step => step.question(),
+        }
+    }
+
     /// The steps that apply, in order.
     pub fn steps(&self) -> Vec<Step> {
+        if let Some(transfer) = &self.transfer {
+            return transfer.steps();
+        }
         let all = [
             Step::Source,
             Step::Format,

@@ -74,8 +74,12 @@ impl Wizard {
             if self.needs_probe(place) {
                 return Some((0, Request::Probe(self.location(place), self.open_options(place, role))));
             }
-            let request = || (0, Request::Open(role, self.location(place), self.open_options(place, role)));
+            let open = if self.transfer.is_some() { Request::Reach } else { Request::Open };
+            let request = || (0, open(role, self.location(place), self.open_options(place, role)));
             return (self.pending > 0 && !self.browser(place).opened).then(request);
+        }
+        if let Some(transfer) = &self.transfer {
+            return transfer.wanted(lane, self.step);
         }
         let source = self.source().filter(|_| self.step >= Step::Format)?;
         let selection = |at: usize| self.tables[at].choice.selection(source);

@@ -23,8 +23,17 @@ pub enum Tone {
 /// For a command, its words; otherwise one text.
 pub type Line = (Tone, Vec<String>);
 
-fn line(tone: Tone, text: impl Into<String>) -> Line {
+pub(super) fn line(tone: Tone, text: impl Into<String>) -> Line {
     (tone, vec![text.into()])
+}
+
+/// Those that have anything to say, each under its title.
+pub(super) fn sections<const N: usize>(all: [(&str, Vec<Line>); N]) -> Vec<Line> {
+    let filled = all.into_iter().filter(|(_, body)| !body.is_empty());
+    filled
+        .map(|(title, body)| [vec![line(Tone::Heading, title)], body].concat())
+        .collect::<Vec<_>>()
+        .join(&line(Tone::Plain, ""))
 }
 
 impl Wizard {
@@ -34,6 +43,9 @@ impl Wizard {
 
     /// What running will destroy, or may for all that the wizard can tell.
     pub fn losses(&self) -> Vec<String> {
+        if let Some(transfer) = &self.transfer {
+            return transfer.losses();
+        }
         let Some(destination) = self.destination() else { return Vec::new() };
         let others = self.reopened.as_ref().map(|package| package.other_steps()).filter(|steps| !steps.is_empty());
         let others =
@@ -43,27 +55,21 @@ impl Wizard {
 
     pub(super) fn review_lines(&self) -> Vec<Line> {
         let Some((package, _)) = self.package(Path::new("copy")) else { return Vec::new() };
-        let mut lines = Vec::new();
-        let mut section = |title: &str, body: Vec<Line>| {
-            if !body.is_empty() {
-                lines.extend([line(Tone::Heading, title)].into_iter().chain(body).chain([line(Tone::Plain, "")]));
-            }
-        };
-        section(
-            "Found meanwhile; Enter goes to where it can be mended",
-            self.obstacles().map(|problem| line(Tone::Danger, problem.to_string())).collect(),
-        );
-        section("Will be destroyed", self.losses().into_iter().map(|loss| line(Tone::Danger, loss)).collect());
-        section("Worth knowing", self.notes().into_iter().map(|note| line(Tone::Warning, note)).collect());
         let commands = match &self.reopened {
             Some(package) => vec![package.command(&self.here)],
             None => self.with_job(|job| job.commands()).unwrap_or_default(),
         };
-        section("The same from a shell", commands.into_iter().map(|words| (Tone::Command, words)).collect());
         let joined = package.steps.iter().all(|step| step.transaction == Transaction::Join);
-        section(if joined { "Steps, all or nothing" } else { "Steps" }, self.step_lines(&package));
-        lines.pop();
-        lines
+        sections([
+            (
+                "Found meanwhile; Enter goes to where it can be mended",
+                self.obstacles().map(|problem| line(Tone::Danger, problem.to_string())).collect(),
+            ),
+            ("Will be destroyed", self.losses().into_iter().map(|loss| line(Tone::Danger, loss)).collect()),
+            ("Worth knowing", self.notes().into_iter().map(|note| line(Tone::Warning, note)).collect()),
+            ("The same from a shell", commands.into_iter().map(|words| (Tone::Command, words)).collect()),
+            (if joined { "Steps, all or nothing" } else { "Steps" }, self.step_lines(&package)),
+        ])
     }
 
     /// What the reading of every row has turned up since the columns were accepted.
@@ -110,6 +116,7 @@ impl Wizard {
                 Task::Copy(copy) => {
                     (self.describe_copy(copy, tables.get(&step.name).copied()), copy.from.query.as_deref())
                 }
+                Task::Objects(task) => (format!(": objects from {} to {}", task.from, task.to), None),
                 Task::Sql(task) => (describe_sql(task).to_owned(), Some(task.sql.as_str())),
             };
             lines.push(line(Tone::Plain, format!("{}. {}{summary}", number + 1, step.name)));

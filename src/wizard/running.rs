@@ -1,5 +1,6 @@
 //! Saving and running the package, and following the run.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::{Effect, Lane, Place, Replaces, Request, Step, Wizard};
@@ -8,11 +9,13 @@ use crate::connect::Mode;
 use crate::data::{Problem, Result};
 use crate::engine::{Event, Progress, Report, Status, StepReport};
 use crate::package::{Package, PackageFile};
-use crate::plan::{Job, TablePlan};
+use crate::plan::{Job, TablePlan, Transfer};
 
 #[derive(Clone, Debug, Default)]
 pub struct Running {
     pub steps: Vec<(StepReport, Progress)>,
+    /// By step.
+    parts: HashMap<usize, Vec<(StepReport, Progress)>>,
     pub committing: bool,
     pub cancelling: bool,
     /// It is a package with changes that have not been saved.
@@ -24,6 +27,21 @@ pub struct Running {
 }
 
 impl Running {
+    fn list_parts(&mut self, step: usize, parts: &[StepReport]) {
+        self.parts.insert(step, parts.iter().map(|part| (part.clone(), Progress::default())).collect());
+    }
+
+    /// Each step, and under it its parts, which are marked as such.
+    pub fn rows(&self) -> Vec<(&StepReport, Progress, bool)> {
+        let parts =
+            |at: usize| self.parts.get(&at).into_iter().flatten().map(|(part, progress)| (part, *progress, true));
+        self.steps
+            .iter()
+            .enumerate()
+            .flat_map(|(at, (step, progress))| [(step, *progress, false)].into_iter().chain(parts(at)))
+            .collect()
+    }
+
     pub(super) fn apply(&mut self, event: &Event) {
         self.committing = *event == Event::Committing;
         match event {
@@ -37,7 +55,16 @@ impl Running {
                 let fraction = total.map(|total| progress.rows as f64 / total.max(1) as f64).or(progress.fraction);
                 self.steps[*step].1 = Progress { fraction: fraction.map(|done| done.min(1.0)), ..*progress };
             }
-            Event::Ended { step, report } => self.steps[*step].0 = report.clone(),
+            Event::Ended { step, report } => {
+                self.steps[*step].0 = report.clone();
+                self.list_parts(*step, &report.parts);
+            }
+            Event::Parts { step, parts } => self.list_parts(*step, parts),
+            Event::Part { step, part, report, progress } => {
+                if let Some(shown) = self.parts.get_mut(step).and_then(|parts| parts.get_mut(*part)) {
+                    *shown = ((**report).clone(), *progress);
+                }
+            }
             Event::Committing => {}
         }
     }
@@ -53,6 +80,12 @@ impl Wizard {
     pub(super) fn package(&self, path: &Path) -> Option<(Package, PathBuf)> {
         let path = self.here.join(self.reopened.as_ref().map_or(path, |reopened| &reopened.file.path));
         let folder = PackageFile::folder(&path);
+        if let Some(transfer) = &self.transfer {
+            return Some((
+                Transfer::package(&transfer.transfers(), &PackageFile::name_for(&path), &self.here, folder),
+                folder.to_owned(),
+            ));
+        }
         let build = |job: Job| match &self.reopened {
             Some(reopened) => reopened.revise(job),
             None => job.package(&PackageFile::name_for(&path), folder).0,
@@ -100,7 +133,8 @@ impl Wizard {
             }
         }
         let Some((package, folder)) = self.package(Path::new("copy")) else { return };
-        let names = self.with_job(|job| job.package("", &folder).1).unwrap_or_default();
+        let names =
+            self.with_job(|job| job.package("", &folder).1).filter(|_| self.transfer.is_none()).unwrap_or_default();
         let loads = names.into_iter().zip(self.chosen()).map(|(name, at)| (name, at, self.tables[at].rows())).collect();
         let waiting = |name: &String| (StepReport { name: name.clone(), ..StepReport::default() }, Progress::default());
         self.running = Some(Running {
@@ -143,6 +177,9 @@ impl Wizard {
 
     /// Looks at both ends afresh, since the run or the user may have changed them.
     pub(super) fn return_from_run(&mut self, step: Step) {
+        if self.transfer.is_some() {
+            return self.go_to(step);
+        }
         let running = self.running.clone().unwrap_or_default();
         let failed = running.steps.iter().find(|(step, _)| matches!(step.status, Status::Failed(_)));
         let table = failed.and_then(|(failed, _)| running.loads.iter().find(|(name, ..)| *name == failed.name));

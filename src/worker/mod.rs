@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 
 pub use signals::{Signal, on_signal};
 
-use crate::connect::{Role, Source};
+use crate::connect::{Endpoint, Options, Role, Source};
 use crate::data::{Cancel, Kind, Problem, Result};
-use crate::engine::{self, Run, Sources, Survey, guarded};
+use crate::engine::{self, Assessment, Run, Sources, Survey, guarded};
 use crate::package::PackageFile;
 use crate::plan::{Inspection, Reopened};
-use crate::stream::Output;
+use crate::stream::{Location, Output};
 use crate::wizard::{Answer, Effect, Entry, Lane, Message, Replaces, Request};
 
 const LAST_WAIT: Duration = Duration::from_millis(500);
@@ -75,6 +75,14 @@ fn answer(request: Request, sources: &Sources, cancel: &Cancel, send: &(dyn Fn(M
             let endpoint = sources.registry.resolve(location, &options, None, Path::new(""));
             Answer::Probed(guarded(|| endpoint.and_then(|found| found.provider.probe(&found, cancel))))
         }
+        Request::Reach(role, location, options) => {
+            Answer::Reached(role, guarded(|| reach(role, location, &options, sources, cancel)))
+        }
+        Request::Inventory(source) => Answer::Inventory(Assessment::inventory(&source, cancel)),
+        Request::Assess(transfer) => {
+            let found = Assessment::take(&transfer.task, [&transfer.from, &transfer.to], sources, cancel);
+            Answer::Assessed(transfer, found.map(Arc::new))
+        }
         Request::Remember(saved) => Answer::Remembered(sources.registry.store().and_then(|store| store.add(&saved))),
         Request::Open(role, location, options) => {
             // A package's connection may serve as both ends, and carry the options of both.
@@ -126,6 +134,29 @@ fn answer(request: Request, sources: &Sources, cancel: &Cancel, send: &(dyn Fn(M
             }))
         })),
     }
+}
+
+/// An end of a database's copy, and the databases that are there.
+fn reach(
+    role: Role,
+    location: Location,
+    options: &Options,
+    sources: &Sources,
+    cancel: &Cancel,
+) -> Result<(Endpoint, Vec<String>)> {
+    let end = sources.registry.resolve(location, options, Some(role), Path::new(""))?;
+    crate::blueprint::databases(&end, role)?;
+    let databases = match end.is_server() {
+        true => end.provider.probe(&end, cancel).map_err(|problem| problem.about(end.label(role)))?.databases,
+        false if role == Role::Source => {
+            sources.with(&end, cancel, |open| open.tables()).map(|_| vec![end.database_name()])?
+        }
+        false => Vec::from_iter(end.location.has_content().then(|| end.database_name())),
+    };
+    if role == Role::Source && databases.is_empty() {
+        return Err(Problem::source("this login sees no databases there").about(end.label(role)));
+    }
+    Ok((end, databases))
 }
 
 /// Opens a package for the wizard. No step of it is run.

@@ -31,7 +31,7 @@ impl Screen {
 
     pub fn with_registry(registry: Registry, folder: &Folder, ends: &str) -> Self {
         let mut ends = ends.split_whitespace().map(str::to_owned);
-        Self::launch(registry, folder, Launch { source: ends.next(), destination: ends.next(), package: None })
+        Self::launch(registry, folder, Launch { source: ends.next(), destination: ends.next(), ..Launch::default() })
     }
 
     pub fn edit(folder: &Folder, package: &str) -> Self {

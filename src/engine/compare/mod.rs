@@ -182,12 +182,18 @@ impl Comparison {
                 (value.view(), bytes)
             });
             let shared = old.to_string().chars().zip(new.to_string().chars()).take_while(|(a, b)| a == b).count();
-            (one != another)
-                .then(|| format!("{} is {} but there {}", pair.name, shown(old, shared), shown(new, shared)))
+            (one != another).then(|| {
+                format!(
+                    "{} is {} in the source and {} in the destination",
+                    pair.name,
+                    shown(old, shared),
+                    shown(new, shared)
+                )
+            })
         };
         let changes: Vec<String> =
             self.pairs.iter().zip(row.values.iter().zip(&other.values)).filter_map(change).collect();
-        format!("{}: {}", self.listed(row, |pair| pair.is_key), show::list(changes, "and"))
+        format!("{}: {}", self.listed(row, |pair| pair.is_key), changes.join("; "))
     }
 }
 

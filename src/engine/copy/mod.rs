@@ -109,9 +109,10 @@ impl Copy<'_> {
             keys: self.keys(&maps, &columns, &table)?,
             table: name,
             columns,
-            whole_batches: false,
+
             options: self.to.options.among(self.to.info().write_options),
             loaded_later: self.loaded_later(),
+            ..Target::default()
         };
 
         let guess = context.guess.filter(|guess| !guess.columns.is_empty());

@@ -40,7 +40,7 @@ impl Copy<'_> {
                 }
                 (None, None) => Err(Problem::usage(format!("{} cannot be read back", to.label(Role::Destination)))),
             };
-            checked.map_err(|problem| problem.about(label))
+            checked.map(drop).map_err(|problem| problem.about(label))
         };
         if self.to.is_database() {
             return check(lock(&*self.context.unit.session(self.to)?).as_mut(), self.context.sources);

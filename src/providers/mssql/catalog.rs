@@ -17,6 +17,24 @@ macro_rules! tables {
     };
 }
 
+/// `t.native`: the type of the column `c`, whose row in sys.types is `u`, seen through an alias.
+macro_rules! declared_type {
+    () => {
+        " CROSS APPLY (SELECT CASE WHEN u.name = 'sysname' THEN 'nvarchar'
+                                  WHEN u.is_assembly_type = 1 OR u.is_user_defined = 0 THEN u.name
+                                  ELSE TYPE_NAME(c.system_type_id) END AS name) b
+         CROSS APPLY (SELECT CASE WHEN u.is_assembly_type = 1 AND u.is_user_defined = 1 THEN 1 ELSE 0 END AS is_clr,
+                             CASE WHEN b.name = 'timestamp' THEN 'rowversion'
+                                  WHEN b.name IN ('varchar', 'nvarchar', 'varbinary') AND c.max_length < 0 THEN CONCAT(b.name, '(max)')
+                                  WHEN b.name IN ('char', 'varchar', 'binary', 'varbinary') THEN CONCAT(b.name, '(', c.max_length, ')')
+                                  WHEN b.name IN ('nchar', 'nvarchar') THEN CONCAT(b.name, '(', c.max_length / 2, ')')
+                                  WHEN b.name IN ('decimal', 'numeric') THEN CONCAT(b.name, '(', c.precision, ',', c.scale, ')')
+                                  WHEN b.name IN ('time', 'datetime2', 'datetimeoffset') THEN CONCAT(b.name, '(', c.scale, ')')
+                                  ELSE CONCAT(b.name, '') END AS native) t "
+    };
+}
+pub(super) use declared_type;
+
 pub static CATALOG: Catalog = Catalog {
     about: "SELECT CASE WHEN @@VERSION LIKE 'Babelfish%' THEN 'Babelfish'
                         ELSE 'SQL Server ' + CONVERT(nvarchar(40), SERVERPROPERTY('ProductVersion')) END,
@@ -41,19 +59,9 @@ pub static CATALOG: Catalog = Catalog {
          FROM sys.columns c
          LEFT JOIN sys.types u ON u.user_type_id = c.user_type_id
          LEFT JOIN (SELECT COLUMN_NAME, COLUMN_DEFAULT FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?) i
-                ON i.COLUMN_NAME = c.name
-         CROSS APPLY (SELECT CASE WHEN u.name = 'sysname' THEN 'nvarchar'
-                                  WHEN u.is_assembly_type = 1 OR u.is_user_defined = 0 THEN u.name
-                                  ELSE TYPE_NAME(c.system_type_id) END AS name) b
-         CROSS APPLY (SELECT CASE WHEN u.is_assembly_type = 1 AND u.is_user_defined = 1 THEN 1 ELSE 0 END AS is_clr,
-                             CASE WHEN b.name = 'timestamp' THEN 'rowversion'
-                                  WHEN b.name IN ('varchar', 'nvarchar', 'varbinary') AND c.max_length < 0 THEN CONCAT(b.name, '(max)')
-                                  WHEN b.name IN ('char', 'varchar', 'binary', 'varbinary') THEN CONCAT(b.name, '(', c.max_length, ')')
-                                  WHEN b.name IN ('nchar', 'nvarchar') THEN CONCAT(b.name, '(', c.max_length / 2, ')')
-                                  WHEN b.name IN ('decimal', 'numeric') THEN CONCAT(b.name, '(', c.precision, ',', c.scale, ')')
-                                  WHEN b.name IN ('time', 'datetime2', 'datetimeoffset') THEN CONCAT(b.name, '(', c.scale, ')')
-                                  ELSE CONCAT(b.name, '') END AS native) t
-         WHERE c.object_id = ",
+                ON i.COLUMN_NAME = c.name",
+        declared_type!(),
+        "WHERE c.object_id = ",
         the_table!(),
         " ORDER BY c.column_id"
     ),

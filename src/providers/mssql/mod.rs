@@ -2,8 +2,10 @@
 
 mod catalog;
 mod connect;
+mod definitions;
 mod errors;
 mod link;
+mod objects;
 mod read;
 mod settings;
 #[cfg(test)]
@@ -16,6 +18,7 @@ use crate::connect::locator::Pairs;
 use crate::connect::options::{CREATE_DATABASE, KEEP_NULLS, PASSWORD, TLS};
 use crate::connect::{OptionKind, OptionSpec, ProviderInfo};
 use crate::data::Result;
+use crate::server::objects::Objects;
 use crate::server::options::{CA_FILE, CHECK_CONSTRAINTS, CONNECT_TIMEOUT, FIRE_TRIGGERS, KEEP_IDENTITY, TABLE_LOCK};
 use crate::server::{CAPABILITIES, Driver, Failure, Link, Login, Violation, Wire};
 use crate::sql::tokens::Lexicon;
@@ -69,8 +72,8 @@ impl Driver for SqlServer {
         &INFO
     }
 
-    fn lexicon(&self) -> Lexicon {
-        LEXICON
+    fn objects(&self) -> &'static dyn Objects {
+        &SqlServer
     }
 
     fn connection_string(&self, text: &str) -> Option<Result<Pairs>> {

@@ -33,7 +33,15 @@ fn load(natives: &[&str], options: Options) -> Load {
         fields: fields.clone(),
         parts: Vec::new(),
     };
-    Load { table: Arc::new(table), quoted, is_stage: false, sources: (0..fields.len()).collect(), fields, options }
+    Load {
+        table: Arc::new(table),
+        quoted,
+        is_stage: false,
+        sources: (0..fields.len()).collect(),
+        fields,
+        options,
+        is_being_built: false,
+    }
 }
 
 fn spelled(data: ColumnData<'static>) -> String {

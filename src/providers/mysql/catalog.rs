@@ -11,7 +11,8 @@ pub static CATALOG: Catalog = Catalog {
     about: "SELECT CONCAT(IF(VERSION() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '), SUBSTRING_INDEX(VERSION(), '-', 1)),
                    DATABASE(), DATABASE(), CONCAT_WS(' ', @@hostname, @@port, @@datadir, @@server_id, DATABASE())",
     databases: "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA
-                WHERE SCHEMA_NAME NOT IN ('information_schema', 'performance_schema', 'mysql', 'sys') ORDER BY 1",
+                WHERE SCHEMA_NAME NOT IN ('information_schema', 'performance_schema', 'mysql', 'sys')
+            AND SCHEMA_NAME NOT LIKE '!_rowferry!_%' ESCAPE '!' ORDER BY 1",
     tables: concat!(tables!(), " AND TABLE_SCHEMA = DATABASE() AND TABLE_NAME NOT LIKE '!_rowferry!_%' ESCAPE '!'"),
     find: concat!(
         tables!(),

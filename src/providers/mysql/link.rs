@@ -255,7 +255,9 @@ impl Link for MySqlLink {
     }
 
     fn start_load(&mut self, load: &Load) -> Result<Vec<String>> {
-        self.require_transactions(&load.table)?;
+        if !load.is_being_built {
+            self.require_transactions(&load.table)?;
+        }
         if load.fields.iter().any(|field| field.base == "timestamp") {
             let zone = self.current().fixed_zone();
             self.run(&zone)?;

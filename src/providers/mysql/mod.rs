@@ -2,7 +2,9 @@
 
 mod catalog;
 mod connection;
+mod definitions;
 mod link;
+mod objects;
 mod read;
 mod script;
 mod settings;
@@ -14,6 +16,7 @@ use crate::connect::ProviderInfo;
 use crate::connect::locator::Pairs;
 use crate::connect::options::{CREATE_DATABASE, KEEP_NULLS, PASSWORD, TLS};
 use crate::data::Result;
+use crate::server::objects::Objects;
 use crate::server::options::{CA_FILE, CHECK_CONSTRAINTS, CONNECT_TIMEOUT, KEEP_IDENTITY, TABLE_LOCK};
 use crate::server::{CAPABILITIES, Driver, Failure, Link, Login, Violation, Wire};
 use crate::sql::tokens::Lexicon;
@@ -43,8 +46,8 @@ impl Driver for MySql {
         &INFO
     }
 
-    fn lexicon(&self) -> Lexicon {
-        LEXICON
+    fn objects(&self) -> &'static dyn Objects {
+        &MySql
     }
 
     fn translate(&self, settings: Pairs) -> Result<Pairs> {

@@ -51,7 +51,8 @@ pub static CATALOG: Catalog = Catalog {
     about: "SELECT 'PostgreSQL ' || split_part(current_setting('server_version'), ' ', 1), current_database(),
                    COALESCE(current_schema(), 'public'),
                    extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_database()",
-    databases: "SELECT datname FROM pg_catalog.pg_database WHERE datallowconn AND NOT datistemplate ORDER BY 1",
+    databases: "SELECT datname FROM pg_catalog.pg_database WHERE datallowconn AND NOT datistemplate
+        AND datname !~ '^_rowferry_' ORDER BY 1",
     // A partition's rows are read with its table's, and an extension's tables come with the extension.
     tables: concat!(
         tables!(""),

@@ -45,7 +45,7 @@ pub fn connect(login: &Login, mut wire: Wire) -> Result<PostgresLink, Failure> {
     let canceller = Canceller { token: client.cancel_token(), tls: tls.map(|tls| (tls, address.clone())) };
     let line = Line { wire, task, canceller };
     let hidden = Hidden { login: login.clone(), tables: Vec::new() };
-    Ok(PostgresLink { client, prepared: HashMap::new(), line, hidden, created: None })
+    Ok(PostgresLink { client, prepared: HashMap::new(), line, hidden, created: None, uncommitted: 0 })
 }
 
 fn failure(error: Error) -> Failure {

@@ -9,7 +9,8 @@ use super::line::Line;
 use super::read::{Spelled, TEXT_FORMS, only, scale_money, with_numbered_marks};
 use super::sharing::{Creation, Hidden};
 use super::{LEXICON, Postgres, catalog};
-use crate::connect::Savepoint;
+use crate::catalog::Verbatim;
+use crate::connect::{Flow, Savepoint};
 use crate::data::{Batch, OwnedValue, Problem, Result, Value};
 use crate::server::{
     Catalog, Field, Filling, ForeignKey, Link, Load, Merge, Read, Record, ServerTable, Shared, Staged, Switch, Wire,
@@ -18,6 +19,7 @@ use crate::server::{
 use crate::sql::Dialect;
 use crate::sql::script::{check_marks, own_transaction};
 
+const MOST_UNCOMMITTED: usize = 100;
 const STAGE: &str = "pg_temp.rowferry_stage";
 
 pub struct PostgresLink {
@@ -29,6 +31,8 @@ pub struct PostgresLink {
     pub hidden: Hidden,
     /// What the latest script did, until rows have been loaded.
     pub created: Option<Creation>,
+    /// The checkpoints that have been put off.
+    pub uncommitted: usize,
 }
 
 /// Queues statements for the next request's round trip. Their answer is thrown away, so they must be optional, or in a
@@ -148,6 +152,28 @@ impl Link for PostgresLink {
 
     fn stream(&mut self, read: &Read, filling: &mut Filling) -> Result<()> {
         self.stream_rows(read, filling)
+    }
+
+    fn export(&mut self, table: &Verbatim, take: &mut dyn FnMut(Vec<u8>, u64) -> Flow) -> Result<u64> {
+        self.copy_out(&table.export, take)
+    }
+
+    fn import(&mut self, table: &Verbatim, pieces: &mut dyn Iterator<Item = Result<Vec<u8>>>) -> Result<()> {
+        self.copy_in(&table.import, pieces)
+    }
+
+    fn own_rows(&self, table: &ServerTable) -> String {
+        only(table)
+    }
+
+    /// Each commit waits for the disk, and each object holds a lock until then.
+    fn checkpoint(&mut self, is_needed: bool) -> Result<()> {
+        self.uncommitted += 1;
+        if !is_needed && self.uncommitted < MOST_UNCOMMITTED {
+            return Ok(());
+        }
+        self.uncommitted = 0;
+        self.commit().and_then(|()| self.begin())
     }
 
     /// The transaction waits while the source is read, which a server's limit on idle ones must not end.

@@ -3,21 +3,25 @@
 mod binary;
 mod catalog;
 mod connect;
+mod definitions;
 mod errors;
 mod line;
 mod link;
+mod objects;
 mod read;
 mod settings;
 mod sharing;
 #[cfg(test)]
 mod tests;
 mod types;
+mod verbatim;
 mod write;
 
 use crate::connect::ProviderInfo;
 use crate::connect::locator::Pairs;
 use crate::connect::options::{CREATE_DATABASE, KEEP_NULLS, PASSWORD, TLS};
 use crate::data::Result;
+use crate::server::objects::Objects;
 use crate::server::options::{CA_FILE, CHECK_CONSTRAINTS, CONNECT_TIMEOUT, FIRE_TRIGGERS, KEEP_IDENTITY, TABLE_LOCK};
 use crate::server::{CAPABILITIES, Driver, Failure, Link, Login, Violation, Wire};
 use crate::sql::tokens::Lexicon;
@@ -47,8 +51,8 @@ impl Driver for Postgres {
         &INFO
     }
 
-    fn lexicon(&self) -> Lexicon {
-        LEXICON
+    fn objects(&self) -> &'static dyn Objects {
+        &Postgres
     }
 
     fn connection_string(&self, text: &str) -> Option<Result<Pairs>> {

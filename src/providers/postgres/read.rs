@@ -130,7 +130,8 @@ impl PostgresLink {
         let limit = filling.limit.map(|rows| format!(" LIMIT {rows}")).unwrap_or_default();
         let sql = format!("SELECT {} FROM {from}{limit}", list.join(", "));
         let forms: Vec<Form> = fields.iter().map(|field| Form::of(field).unwrap_or(Form::Text)).collect();
-        let (kind, is_source) = (self.line.wire.kind(), self.line.wire.role == Role::Source);
+        let (kind, is_source) =
+            (self.line.wire.kind(), self.line.wire.role == Role::Source && !self.line.wire.holds_snapshot);
         let (failed, client) = (|error| explain(error, kind, ""), &self.client);
         if is_source {
             // A scan that joins another in progress would start in the middle of the table.

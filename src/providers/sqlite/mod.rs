@@ -1,10 +1,13 @@
 //! SQLite database files, and the scratch databases in which queries on other files run.
 
 mod catalog;
+mod databases;
+mod definitions;
 mod dry_run;
 mod errors;
 mod exact;
 mod foreign_keys;
+mod inventory;
 mod read;
 mod session;
 mod types;
@@ -17,7 +20,7 @@ use std::time::Duration;
 use rusqlite::{Connection, OpenFlags};
 
 use crate::connect::options::{DATE_ORDER, DECIMAL_MARK};
-use crate::connect::{Capabilities, Endpoint, Mode, NewScratch, Provider, ProviderInfo, Session, Source};
+use crate::connect::{Capabilities, Databases, Endpoint, Mode, NewScratch, Provider, ProviderInfo, Session, Source};
 use crate::data::{Cancel, Problem, Result};
 use crate::sql::Dialect;
 use crate::stream::Input;
@@ -59,13 +62,11 @@ impl Provider for Sqlite {
     }
 
     fn open(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Source>> {
-        let path = file_of(endpoint)?;
-        // SQLite's own "unable to open" does not say why.
-        if !path.is_file() {
-            Input::open(&endpoint.location, cancel)?;
-        }
-        let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(errors::reading)?;
-        Ok(Box::new(read::SqliteSource::new(connection)))
+        Ok(Box::new(open(endpoint, cancel)?))
+    }
+
+    fn databases(&self) -> Option<&dyn Databases> {
+        Some(self)
     }
 
     fn begin(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Session>> {
@@ -79,6 +80,15 @@ impl Provider for Sqlite {
     fn scratch(&self) -> Option<NewScratch> {
         Some(|| Ok(Box::new(session::SqliteSession::scratch()?)))
     }
+}
+
+fn open(endpoint: &Endpoint, cancel: &Cancel) -> Result<read::SqliteSource> {
+    let path = file_of(endpoint)?;
+    // SQLite's own "unable to open" does not say why.
+    if !path.is_file() {
+        Input::open(&endpoint.location, cancel)?;
+    }
+    Ok(read::SqliteSource::new(connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(errors::reading)?))
 }
 
 fn file_of(endpoint: &Endpoint) -> Result<&Path> {

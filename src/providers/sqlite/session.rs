@@ -13,6 +13,7 @@ use super::types::{self, SqliteDialect};
 use super::write::{SqliteWriter, bind_parameters};
 use super::{catalog, connect, exact, watch};
 use crate::catalog::Table;
+use crate::connect::options::FIRE_TRIGGERS;
 use crate::connect::{Deliver, ReadSummary, Savepoint, Selection, Session, Source, Target, Writer};
 use crate::data::{Cancel, DataType, OwnedValue, Problem, Result};
 use crate::sql::script::{check_marks, own_transaction};
@@ -65,7 +66,15 @@ impl SqliteSession {
 
     fn prepare_to_change(&mut self, table: &str) -> Result<Table> {
         self.foreign_keys.watch(&self.source.connection, table)?;
+        self.existing(table)
+    }
+
+    fn existing(&mut self, table: &str) -> Result<Table> {
         self.describe(table)?.ok_or_else(|| Problem::destination(format!("there is no table called {table}")))
+    }
+
+    fn fire_triggers(&self, is_on: bool) -> Result<()> {
+        self.source.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, is_on).map(drop).map_err(writing)
     }
 
     /// `changed` is filled, as each statement is prepared, with the tables that it will change.
@@ -110,15 +119,18 @@ impl Session for SqliteSession {
     /// Like TRUNCATE elsewhere it fires no triggers, which could delete from other tables.
     fn empty(&mut self, table: &str) -> Result<()> {
         self.prepare_to_change(table)?;
-        let triggers =
-            |on| self.source.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, on).map_err(writing);
-        triggers(false)?;
+        self.fire_triggers(false)?;
         let emptied = self.run(&format!("DELETE FROM {}", SqliteDialect.quote(table)));
-        triggers(true).and(emptied)
+        self.fire_triggers(true).and(emptied)
     }
 
     fn writer(&mut self, target: &Target) -> Result<Box<dyn Writer + '_>> {
-        let table = self.prepare_to_change(&target.table)?;
+        let table = if target.may_have_orphans {
+            self.existing(&target.table)?
+        } else {
+            self.prepare_to_change(&target.table)?
+        };
+        self.fire_triggers(target.options.flag(&FIRE_TRIGGERS))?;
         Ok(Box::new(SqliteWriter::new(&self.source.connection, &table, target)?))
     }
 
@@ -141,6 +153,10 @@ impl Session for SqliteSession {
             Err(problem) if problem.message == "not authorized" => Err(own_transaction()),
             other => other.map(|()| self.source.connection.total_changes() - before),
         }
+    }
+
+    fn apply(&mut self, sql: &str) -> Result<()> {
+        self.run(sql)
     }
 
     fn savepoint(&mut self, action: Savepoint) -> Result<()> {

@@ -272,7 +272,7 @@ impl Screen for Locate {
             .source()
             .filter(|_| self.place == Place::Destination)
             .map(|source| format!("from {}", source.location.short()));
-        (wizard.step.question().to_owned(), from.unwrap_or_default())
+        (wizard.question().to_owned(), from.unwrap_or_default())
     }
 
     fn shows_refusal(&self, _: &Wizard) -> bool {

@@ -1,3 +1,4 @@
+mod checklist;
 mod columns;
 mod format;
 mod locate;
@@ -59,6 +60,9 @@ pub fn all() -> Vec<Box<dyn Screen>> {
         Box::<tables::Tables>::default(),
         Box::<columns::Columns>::default(),
         Box::<preview::Preview>::default(),
+        Box::<checklist::Checklist>::default(),
+        Box::<checklist::Checklist>::default(),
+        Box::<checklist::Checklist>::default(),
         Box::<review::Review>::default(),
         Box::<run::Run>::default(),
     ]

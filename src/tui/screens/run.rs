@@ -25,7 +25,12 @@ fn state(step: &StepReport, progress: Progress) -> (&'static str, Style, String)
     match &step.status {
         Status::Waiting => ("·", theme::FAINT, String::new()),
         Status::Running if progress.rows == 0 => ("▸", theme::FOCUS, "running".to_owned()),
-        Status::Running => ("▸", theme::FOCUS, show::counted(progress.rows, "row")),
+        Status::Running => (
+            "▸",
+            theme::FOCUS,
+            show::counted(progress.rows, "row")
+                + &progress.fraction.map(|done| format!(" · {:.0}%", done.min(1.0) * 100.0)).unwrap_or_default(),
+        ),
         Status::Succeeded if step.undone => ("–", theme::FAINT, "undone".to_owned()),
         Status::Succeeded => ("✓", theme::GOOD, if step.copied_to.is_some() { copied() } else { String::new() }),
         Status::Failed(problem) if problem.kind == Kind::Cancelled => ("–", theme::FAINT, "stopped".to_owned()),
@@ -65,7 +70,7 @@ impl Screen for Run {
 
     fn shift(&mut self, motion: Motion, wizard: &Wizard) -> Vec<Message> {
         self.scrolled = true;
-        self.cursor.shift(motion, wizard.running.as_ref().map_or(0, |running| running.steps.len()));
+        self.cursor.shift(motion, wizard.running.as_ref().map_or(0, |running| running.rows().len()));
         Vec::new()
     }
 
@@ -79,14 +84,24 @@ impl Screen for Run {
             None if running.committing => "Committing…",
             None => "Copying…",
         };
-        let done = running.steps.iter().filter(|(step, _)| step.took_effect()).count();
-        (title.to_owned(), format!("{done} of {}", show::counted(running.steps.len() as u64, "step")))
+        let mut rows = running.rows();
+        let has_parts = rows.len() > running.steps.len();
+        rows.retain(|(.., is_part)| *is_part == has_parts);
+        let done = rows.iter().filter(|(step, ..)| step.took_effect()).count();
+        (title.to_owned(), format!("{done} of {}", show::counted(rows.len() as u64, "step")))
     }
 
     fn draw(&mut self, wizard: &Wizard, frame: &mut Frame, body: Rect) {
         let Some(running) = &wizard.running else { return };
-        let active =
-            running.steps.iter().position(|(step, _)| matches!(step.status, Status::Running | Status::Failed(_)));
+        let rows = running.rows();
+        let is_active = |step: &StepReport| {
+            step.status == Status::Running
+                || matches!(&step.status, Status::Failed(problem) if problem.kind != Kind::Cancelled)
+        };
+        let active = rows
+            .iter()
+            .position(|(step, _, is_part)| *is_part && is_active(step))
+            .or_else(|| rows.iter().position(|(step, ..)| is_active(step)));
         let mut below = widgets::toned(&wizard.result(), body.width);
         below.extend(
             wizard
@@ -95,8 +110,7 @@ impl Screen for Run {
                 .filter(|_| !wizard.is_running())
                 .flat_map(|path| widgets::wrapped(&format!("Saved {}.", path.display()), theme::FAINT, body.width)),
         );
-        if let Some(progress) =
-            active.map(|at| running.steps[at].1).filter(|progress| wizard.is_running() && progress.rows > 0)
+        if let Some(progress) = active.map(|at| rows[at].1).filter(|progress| wizard.is_running() && progress.rows > 0)
         {
             below = gauge(progress, body.width.into());
         }
@@ -104,16 +118,20 @@ impl Screen for Run {
             self.cursor.at = active;
         }
         let room = usize::from(body.height).saturating_sub(below.len().max(2) + 1).max(3);
-        let (list, rest) = widgets::split_top(body, running.steps.len().min(room));
-        let name_width =
-            running.steps.iter().map(|(step, _)| step.name.width()).max().unwrap_or(0).min(usize::from(body.width) / 2)
-                + 3;
-        self.cursor.draw_if(false, frame, list, running.steps.len(), |at, _| {
-            let (step, progress) = &running.steps[at];
-            let (mark, style, text) = state(step, *progress);
+        let (list, rest) = widgets::split_top(body, rows.len().min(room));
+        let name_width = rows
+            .iter()
+            .map(|(step, _, is_part)| step.name.width() + 2 * usize::from(*is_part))
+            .max()
+            .unwrap_or(0)
+            .min(usize::from(body.width) / 2)
+            + 3;
+        self.cursor.draw_if(false, frame, list, rows.len(), |at, _| {
+            let (step, progress, is_part) = rows[at];
+            let ((mark, style, text), indent) = (state(step, progress), if is_part { "  " } else { "" });
             vec![
-                Span::styled(mark, style),
-                Span::raw(format!(" {}", show::pad(&step.name, name_width, false))),
+                Span::styled(format!("{indent}{mark}"), style),
+                Span::raw(format!(" {}", show::pad(&step.name, name_width - indent.len(), false))),
                 Span::styled(text, theme::FAINT),
             ]
         });

@@ -9,7 +9,7 @@ use crate::data::show;
 use crate::tui::keys::{self, Action, Binding, Motion};
 use crate::tui::theme;
 use crate::tui::widgets::{self, Cursor};
-use crate::wizard::{Message, Step, Wizard};
+use crate::wizard::{Message, Wizard};
 
 #[derive(Default)]
 pub struct Start {
@@ -22,18 +22,18 @@ impl Screen for Start {
     }
 
     fn act(&mut self, action: Action, _: &Wizard) -> Vec<Message> {
-        Vec::from_iter((action == Action::Next).then(|| Message::GoTo(Step::STARTS[self.cursor.at].0)))
+        Vec::from_iter((action == Action::Next).then(|| Wizard::starts()[self.cursor.at].0.clone()))
     }
 
     fn shift(&mut self, motion: Motion, _: &Wizard) -> Vec<Message> {
-        self.cursor.shift(motion, Step::STARTS.len());
+        self.cursor.shift(motion, Wizard::starts().len());
         Vec::new()
     }
 
     fn draw(&mut self, wizard: &Wizard, frame: &mut Frame, body: Rect) {
-        let (menu, rest) = widgets::split_top(widgets::split_top(body, 1).1, Step::STARTS.len());
-        self.cursor.draw(frame, menu, Step::STARTS.len(), |at, style| {
-            let (_, name, meaning) = Step::STARTS[at];
+        let (menu, rest) = widgets::split_top(widgets::split_top(body, 1).1, Wizard::starts().len());
+        self.cursor.draw(frame, menu, Wizard::starts().len(), |at, style| {
+            let (_, name, meaning) = Wizard::starts()[at];
             vec![Span::styled(show::pad(name, 20, false), style), Span::styled(meaning, theme::FAINT)]
         });
         let kind = |provider: &dyn Provider| {

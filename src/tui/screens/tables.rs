@@ -77,7 +77,9 @@ impl Screen for Tables {
             wizard.listed().len() > 1 || (binding.shown == "space" && wizard.chosen().next().is_none())
         });
         several
-            .chain([letter!('r', "rename", TableSettings), letter!('s', "SQL query", Query), keys::NEXT, keys::BACK])
+            .chain([letter!('r', "rename", TableSettings), letter!('s', "SQL query", Query)])
+            .chain(wizard.offers_objects().then_some(letter!('o', "objects", Edit)))
+            .chain([keys::NEXT, keys::BACK])
             .collect()
     }
 
@@ -109,6 +111,7 @@ impl Screen for Tables {
             }
             Action::TableSettings => current.map(|_| Message::OpenForm(FormId::Table, "into")),
             Action::Query => Some(Message::UseQuery(true)),
+            Action::Edit => Some(Message::UseObjects),
             _ => None,
         })
     }

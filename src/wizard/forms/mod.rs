@@ -25,6 +25,10 @@ pub enum FormId {
     Save,
     Password,
     NewDatabase,
+    /// What to do with one of the databases that are copied.
+    Database,
+    /// How objects are copied.
+    Objects,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -45,7 +49,7 @@ pub struct Field {
 }
 
 impl Field {
-    fn text(key: &str, label: &str, value: impl Into<String>, help: &str) -> Self {
+    pub(super) fn text(key: &str, label: &str, value: impl Into<String>, help: &str) -> Self {
         Self {
             key: key.into(),
             label: label.into(),
@@ -56,7 +60,7 @@ impl Field {
         }
     }
 
-    fn choice<V: Into<String>, L: Into<String>>(
+    pub(super) fn choice<V: Into<String>, L: Into<String>>(
         key: &str,
         label: &str,
         value: &str,
@@ -66,7 +70,7 @@ impl Field {
         Self { free: false, ..Self::text(key, label, value, help) }.offering(choices)
     }
 
-    fn flag(key: &str, label: &str, value: bool, help: &str) -> Self {
+    pub(super) fn flag(key: &str, label: &str, value: bool, help: &str) -> Self {
         Self::choice(key, label, &value.to_string(), [("true", "yes"), ("false", "no")], help)
     }
 
@@ -74,7 +78,7 @@ impl Field {
         Self { choices: choices.into_iter().map(|(value, label)| (value.into(), label.into())).collect(), ..self }
     }
 
-    fn noted(self, note: impl Into<String>) -> Self {
+    pub(super) fn noted(self, note: impl Into<String>) -> Self {
         Self { note: note.into(), ..self }
     }
 
@@ -98,6 +102,10 @@ impl Wizard {
             }
             FormId::Password => format!("Log in to {}", self.asking.login),
             FormId::NewDatabase => "New database".to_owned(),
+            FormId::Database => {
+                format!("What to do with {}", self.transfer.as_ref().map_or("", |transfer| transfer.database_name()))
+            }
+            FormId::Objects => "Options".to_owned(),
             FormId::Format => "Format".to_owned(),
             FormId::Table => format!("Where {} goes", self.table().map_or("", |table| table.name())),
             FormId::Column => format!(
@@ -113,6 +121,8 @@ impl Wizard {
     pub fn form(&self, form: FormId) -> Vec<Field> {
         let mut fields = match form {
             FormId::End(place) => self.end_fields(place),
+            FormId::Database => self.transfer.iter().flat_map(|transfer| transfer.database_fields()).collect(),
+            FormId::Objects => self.transfer.iter().flat_map(|transfer| transfer.option_fields()).collect(),
             FormId::Format => self.format_fields(),
             FormId::Table => self.table_fields(),
             FormId::Column => self.column_fields().unwrap_or_default(),
@@ -140,6 +150,9 @@ impl Wizard {
     pub(super) fn set(&mut self, form: FormId, key: &str, value: &str) {
         let result = match form {
             FormId::End(place) => self.set_end(place, key, value),
+            FormId::Database | FormId::Objects => {
+                self.transfer.iter_mut().try_for_each(|transfer| transfer.set(key, value))
+            }
             FormId::Format => self.set_format(key, value),
             FormId::Table => self.set_table(key, value),
             FormId::Column => self.set_column(key, value),

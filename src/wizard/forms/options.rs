@@ -31,7 +31,11 @@ impl Wizard {
         else {
             return Vec::new();
         };
-        [info.connect_options, if place == Place::Destination { info.write_options } else { &[] }].concat()
+        [
+            info.connect_options,
+            if place == Place::Destination && self.transfer.is_none() { info.write_options } else { &[] },
+        ]
+        .concat()
     }
 
     pub(super) fn end_fields(&self, place: Place) -> Vec<Field> {

@@ -49,16 +49,13 @@ impl Wizard {
         fields.extend(
             password.map(|field| unless_given(field, if is_known { "given already" } else { "asked if needed" })),
         );
-        let database = Field::text(
-            "database",
-            "Database",
-            &address.database,
-            "Leave it empty, and Enter lists those that there are.",
-        );
-        fields.push(unless_given(
-            database.offering(browser.databases.iter().map(|name| (name, name))),
-            "Enter lists them",
-        ));
+        let (help, note) = match (&self.transfer, place) {
+            (None, _) => ("Leave it empty, and Enter lists those that there are.", "Enter lists them"),
+            (_, Place::Source) => ("Leave it empty to choose one or several later.", "chosen later"),
+            _ => ("One that is missing is created.", "as at the source"),
+        };
+        let database = Field::text("database", "Database", &address.database, help);
+        fields.push(unless_given(database.offering(browser.databases.iter().map(|name| (name, name))), note));
         let save_as = Field::text(
             "save_as",
             "Save as",
