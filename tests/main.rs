@@ -3,6 +3,8 @@
 
 mod commands;
 mod conformance;
+#[cfg(unix)]
+mod databases;
 mod independent;
 mod locators;
 mod modes;
@@ -15,5 +17,6 @@ mod servers;
 mod support;
 mod terminal;
 mod traps;
+mod verify;
 mod wizard;
 mod workflow;

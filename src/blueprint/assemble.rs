@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::room::Identity;
 use super::{Action, Content, Draft, Existing, Left, Logins, TableLoad, listed};
-use crate::catalog::{self, Holds, ObjectKind, Phase, Shape};
+use crate::catalog::{self, Holds, Object, ObjectKind, Phase, Shape};
 use crate::data::{Keyword, show};
 use crate::sql::{Definitions, mentions};
 
@@ -45,7 +45,7 @@ impl Draft<'_> {
             let phase = self.phase_of(at, &phases, &loads);
             let obstacle = match unmet {
                 _ if object.obstacle.is_some() => object.obstacle.clone(),
-                Some(need) => Some(format!("it needs the {}, which is not copied", self.graph.label(need))),
+                Some(need) => Some(format!("it needs the {}, which is not copied", self.original.label(need))),
                 None if object.table().is_some() && phase > Phase::BeforeRows => {
                     Some("it depends on an object that can be made only after the rows".to_owned())
                 }
@@ -92,7 +92,7 @@ impl Draft<'_> {
     }
 
     fn add_actions(&mut self, at: usize, phase: Phase, loads: &HashMap<usize, usize>) {
-        let (object, label) = (&self.graph.objects[at], self.graph.label(at));
+        let (object, label) = (&self.graph.objects[at], self.original.label(at));
         let public_text = object.definition.clone().filter(|_| object.kind == ObjectKind::Login);
         let action = Action { label, phase, sql: object.create.clone(), undo: object.drop.clone(), public_text };
         let fill = self.fill(at, phase);
@@ -107,7 +107,7 @@ impl Draft<'_> {
     fn fill(&self, at: usize, made: Phase) -> Option<Action> {
         let sql = self.graph.objects[at].fill.clone().filter(|_| self.brief.scope.content != Content::Schema)?;
         Some(Action {
-            label: self.graph.label(at),
+            label: self.original.label(at),
             phase: made.max(Phase::AfterRows),
             sql: vec![sql],
             undo: None,
@@ -184,7 +184,7 @@ impl Draft<'_> {
             );
         }
         self.graph.objects[at].obstacle = is_whole.then(|| why.clone());
-        self.blueprint.left.push(Left { label: self.graph.label(at), why, definition: texts.join(";\n") });
+        self.blueprint.left.push(Left { label: self.original.label(at), why, definition: texts.join(";\n") });
     }
 
     fn account_for_unchosen(&mut self) {
@@ -203,7 +203,7 @@ impl Draft<'_> {
         };
         let (inseparable, unchosen): (Vec<usize>, Vec<usize>) = unchosen.iter().partition(is_inseparable);
         if !inseparable.is_empty() && self.brief.scope.content != Content::Data {
-            let names = show::list(inseparable.iter().map(|at| self.graph.label(*at)), "and");
+            let names = show::list(inseparable.iter().map(|at| self.original.label(*at)), "and");
             self.blueprint.notes.push(format!("Copied all the same, as part of a table's definition: {names}."));
         }
         let permissions = unchosen.iter().filter(|at| self.graph.objects[**at].kind == ObjectKind::Permission).count();
@@ -213,11 +213,17 @@ impl Draft<'_> {
                 "Owners and permissions are not copied ({count} in all). Within one engine, --logins used copies them."
             ));
         }
-        self.blueprint.unchosen = unchosen.into_iter().map(|at| self.graph.label(at)).collect();
+        self.blueprint.unchosen = unchosen.into_iter().map(|at| self.original.label(at)).collect();
     }
 
     fn summarise(&mut self, from: &dyn Definitions, to: &dyn Definitions) {
-        let counts = |at: &usize| self.original.objects[*at].shape != Shape::Implied && !self.is_built_in(*at);
+        let counts = |at: &usize| match &self.original.objects[*at] {
+            Object { shape: Shape::Implied, .. } => false,
+            Object { shape: Shape::Identity { .. }, .. } => {
+                self.brief.is_within_engine() && !self.graph.objects[*at].create.is_empty()
+            }
+            _ => !self.is_built_in(*at),
+        };
         let count =
             |kind: ObjectKind| self.chosen().filter(counts).filter(|at| self.graph.objects[*at].kind == kind).count();
         self.blueprint.carried =
@@ -249,7 +255,7 @@ impl Draft<'_> {
                 .any(|sql| mentions::names_database(sql, from.habits().lexicon, database))
         };
         let naming: Vec<String> =
-            self.chosen().filter(|_| !is_qualifier).filter(reaches_back).map(|at| self.graph.label(at)).collect();
+            self.chosen().filter(|_| !is_qualifier).filter(reaches_back).map(|at| self.original.label(at)).collect();
         if !naming.is_empty() && self.brief.to.location.stem() != *database {
             self.blueprint.notes.push(format!(
                 "These name the database {database}, and their copies will too: {}.",

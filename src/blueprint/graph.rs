@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glob::{MatchOptions, Pattern};
 
 use super::{Logins, Scope, Selector};
-use crate::catalog::{self, Object, ObjectKind};
+use crate::catalog::{self, Object, ObjectKind, Shape};
 use crate::data::{Problem, Result, names};
 
 #[derive(Clone, Debug)]
@@ -68,6 +68,9 @@ impl Graph {
             (ObjectKind::Other | ObjectKind::Setting | ObjectKind::Permission, None) => name.clone(),
             (ObjectKind::Other | ObjectKind::Setting | ObjectKind::Permission, Some(owner)) => {
                 format!("{name} of {owner}")
+            }
+            (_, Some(owner)) if let Shape::Identity { column, .. } = &object.shape => {
+                format!("identity of {owner}.{column}")
             }
             (_, None) => format!("{noun} {}", object.full_name()),
             (_, Some(owner)) if name.is_empty() => format!("{noun} of {owner}"),

@@ -105,6 +105,8 @@ struct Draft<'a> {
     /// The schema and the name at the destination, where they differ.
     places: HashMap<usize, (String, String)>,
     maps: HashMap<usize, Vec<ColumnMap>>,
+    /// The names in the scope's types that no column has had yet.
+    unused_types: Vec<&'a String>,
     blueprint: Blueprint,
 }
 
@@ -146,10 +148,19 @@ impl Brief<'_> {
             chosen,
             places: HashMap::new(),
             maps: HashMap::new(),
+            unused_types: self.scope.types.iter().map(|(column, _)| column).collect(),
             blueprint,
         };
         if draft.may_read() && !self.is_within_engine() {
             foreign::translate(&mut draft, from.definitions(), to.definitions(), study)?;
+        }
+        if let Some(column) = draft.unused_types.first().filter(|_| draft.blueprint.blockers.is_empty()) {
+            let why = if self.is_within_engine() {
+                "Within one engine, every column keeps its type."
+            } else {
+                "Write it as TABLE.COLUMN, with the schema before a table of another."
+            };
+            return Err(Problem::usage(format!("{column} is not a column whose type can be given")).fix(why));
         }
         let kept = draft.make_room(to.definitions());
         draft.assemble(from.definitions(), to.definitions(), &kept);
@@ -184,9 +195,19 @@ impl Blueprint {
         self.actions.iter().filter(|action| phases.contains(&action.phase))
     }
 
-    /// "11 tables, 2 views and 10 indexes"
-    pub fn contents(&self) -> String {
-        let counts: Vec<String> = self.carried.iter().map(|(kind, count)| kind.counted(*count)).collect();
+    /// "11 tables, 2 views and 10 indexes". After so many kinds, the rest are counted together.
+    pub fn contents(&self, most_kinds: usize) -> String {
+        let (named, rest) = self.carried.split_at(if self.carried.len() > most_kinds.saturating_add(1) {
+            most_kinds
+        } else {
+            self.carried.len()
+        });
+        let rest = rest
+            .iter()
+            .map(|(_, count)| *count)
+            .reduce(|all, count| all + count)
+            .map(|count| (ObjectKind::Other, count));
+        let counts: Vec<String> = named.iter().chain(&rest).map(|(kind, count)| kind.counted(*count)).collect();
         match counts.split_last() {
             Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
             Some((only, _)) => only.clone(),

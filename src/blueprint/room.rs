@@ -44,8 +44,11 @@ impl Draft<'_> {
     }
 
     pub(super) fn may_read(&mut self) -> bool {
-        let unreadable: Vec<String> =
-            self.chosen().filter(|at| self.graph.objects[*at].is_unreadable).map(|at| self.graph.label(at)).collect();
+        let unreadable: Vec<String> = self
+            .chosen()
+            .filter(|at| self.graph.objects[*at].is_unreadable)
+            .map(|at| self.original.label(at))
+            .collect();
         if !unreadable.is_empty() {
             let message = format!("this login cannot read all of {}", show::list(&unreadable, "and"));
             self.block(Role::Source, message, "Ask for the right to, or leave those objects out.");
@@ -171,7 +174,7 @@ impl Draft<'_> {
                 self.graph.objects[at]
                     .right
                     .iter()
-                    .for_each(|right| needed.entry(right).or_default().push(self.graph.label(at)));
+                    .for_each(|right| needed.entry(right).or_default().push(self.original.label(at)));
             }
         }
         let (held, lacking): (Vec<_>, Vec<_>) =

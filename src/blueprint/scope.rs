@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use crate::catalog::ObjectKind;
-use crate::data::Keyword;
+use crate::data::{DataType, Keyword, Problem, Result};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scope {
@@ -12,9 +12,25 @@ pub struct Scope {
     pub exclude: Vec<Selector>,
     /// What the chosen objects need is not chosen along with them.
     pub without_dependencies: bool,
+    /// Between engines, the types of columns, each named as `table.column` or by a glob of that.
+    pub types: Vec<(String, DataType)>,
     pub content: Content,
     pub logins: Logins,
     pub existing: Existing,
+}
+
+impl Scope {
+    /// `orders.day=text`
+    pub fn parse_type(text: &str) -> Result<(String, DataType)> {
+        let (column, name) = text
+            .rsplit_once('=')
+            .ok_or_else(|| Problem::usage(format!("{text} is not of the form TABLE.COLUMN=TYPE")))?;
+        Ok((column.trim().to_owned(), name.trim().parse()?))
+    }
+
+    pub fn spelled_types(&self) -> impl Iterator<Item = String> {
+        self.types.iter().map(|(column, data_type)| format!("{column}={data_type}"))
+    }
 }
 
 /// `orders`, `sales.*` or `views:report*`.

@@ -11,7 +11,7 @@ use super::{Context, Exit, copy, login, output, packages, progress, wizard};
 use crate::blueprint::{self, Content, Existing, Logins, Scope, Selector};
 use crate::catalog::ObjectKind;
 use crate::connect::Role;
-use crate::data::{Keyword, Problem, Result, show};
+use crate::data::{DataType, Keyword, Problem, Result, show};
 use crate::engine::{self, Assessment, Report, Run};
 use crate::package::{ObjectsTask, PackageFile};
 use crate::plan::Transfer;
@@ -85,6 +85,9 @@ pub struct DatabaseArgs {
     /// Do not add what the chosen objects need
     #[arg(long, help_heading = "Objects")]
     no_dependencies: bool,
+    /// Between engines, give a column another type, as in 'orders.day=text' or '*.flag=smallint'
+    #[arg(long = "type", value_name = "TABLE.COLUMN=TYPE", value_parser = Scope::parse_type, help_heading = "Objects")]
+    types: Vec<(String, DataType)>,
     /// Copy no rows
     #[arg(long, conflicts_with = "data_only", help_heading = "Objects")]
     schema_only: bool,
@@ -117,6 +120,7 @@ impl DatabaseArgs {
             } else {
                 Content::Both
             },
+            types: self.types.clone(),
             logins: self.logins,
             existing: if self.overwrite { Existing::Overwrite } else { self.existing },
         };

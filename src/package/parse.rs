@@ -187,6 +187,7 @@ fn objects(fields: &mut Fields) -> ObjectsTask {
             objects: fields.list("objects", |text| Ok(Selector::parse(text))),
             exclude: fields.list("exclude", |text| Ok(Selector::parse(text))),
             without_dependencies: fields.boolean("dependencies") == Some(false),
+            types: fields.list("types", Scope::parse_type),
             content: fields.parsed("content", Keyword::from_word).unwrap_or_default(),
             logins: fields.parsed("logins", Keyword::from_word).unwrap_or_default(),
             existing: fields.parsed("existing", Keyword::from_word).unwrap_or_default(),

@@ -137,6 +137,7 @@ fn objects(task: &ObjectsTask) -> Entries<'_> {
         ("objects", list(scope.objects.iter().map(ToString::to_string))),
         ("exclude", list(scope.exclude.iter().map(ToString::to_string))),
         ("dependencies", some(!scope.without_dependencies)),
+        ("types", list(scope.spelled_types())),
         ("content", some(scope.content.word())),
         ("logins", some(scope.logins.word())),
         ("existing", some(scope.existing.word())),

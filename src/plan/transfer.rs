@@ -105,6 +105,7 @@ impl Transfer {
         };
         words.extend(scope.objects.iter().map(|selector| selected(selector, ["object", "kind"])));
         words.extend(scope.exclude.iter().map(|selector| selected(selector, ["exclude", "skip-kind"])));
+        words.extend(scope.spelled_types().map(|text| flag("type", &text)));
         let switches = [
             (scope.without_dependencies, "--no-dependencies"),
             (scope.content == Content::Schema, "--schema-only"),

@@ -1,5 +1,7 @@
 //! The types of a table's columns at the destination: those of a table copy, adjusted so that keys can be made on them.
 
+use glob::{MatchOptions, Pattern};
+
 use super::{Foreign, listed};
 use crate::blueprint::{Studier, Study};
 use crate::catalog::{Holds, KeyShape, Shape, Table, TableShape};
@@ -137,17 +139,22 @@ impl Foreign<'_, '_> {
             let (found, label) = (inferences.get(place), format!("{owner}.{}", source.name));
             let name = self.naming.give(&format!("\0columns {at}"), &[&source.name]);
             self.naming.note(format!("column {label}"), &source.name, &name);
-            let mut map =
-                ColumnMap { not_null: source.not_null, ..ColumnMap::new(name, Feed::Name(source.name.clone())) };
+            let stated = self.stated_type(&label);
+            let mut map = ColumnMap {
+                not_null: source.not_null,
+                data_type: stated,
+                ..ColumnMap::new(name, Feed::Name(source.name.clone()))
+            };
             route.complete(&mut map, Some(&source), found, None);
             let data_type = map.data_type.unwrap_or_default();
             let fell_to_text = matches!(data_type, DataType::Text { .. })
                 && !matches!(source.data_type, DataType::Text { .. } | DataType::Any);
-            if let Some(found) = found.filter(|_| fell_to_text) {
-                self.draft
-                    .blueprint
-                    .notes
-                    .push(format!("{label}: {}", route.needs_text(found).unwrap_or(found.evidence.clone())));
+            if let Some(found) = found.filter(|_| fell_to_text && stated.is_none()) {
+                let why = route.needs_text(found).or(Some(found.evidence.clone()).filter(|_| found.fell_to_text));
+                self.draft.blueprint.notes.push(format!(
+                    "{label}: {}",
+                    why.unwrap_or("Stays text: no other type there holds all of its values.".to_owned())
+                ));
             }
             let is_collated = shape.collated.iter().any(|name| finder.find(name) == Some(place));
             let longest = found
@@ -156,6 +163,17 @@ impl Foreign<'_, '_> {
             columns.push(PlannedColumn { map, source, data_type, is_exact: !is_collated, is_collated, longest });
         }
         PlannedTable { columns, finder }
+    }
+
+    /// The last of the user's that is for this column.
+    fn stated_type(&mut self, label: &str) -> Option<DataType> {
+        let options = MatchOptions { case_sensitive: false, ..MatchOptions::new() };
+        let is_for_it = |wanted: &str| {
+            names::same(wanted, label) || Pattern::new(wanted).is_ok_and(|pattern| pattern.matches_with(label, options))
+        };
+        let stated = self.draft.brief.scope.types.iter().filter(|(wanted, _)| is_for_it(wanted));
+        self.draft.unused_types.retain(|wanted| !is_for_it(wanted));
+        stated.map(|(_, data_type)| *data_type).next_back()
     }
 
     /// Only a whole number of at most 64 bits can number rows everywhere.

@@ -147,7 +147,7 @@ impl Foreign<'_, '_> {
                         continue;
                     };
                     if key.may_have_orphans {
-                        let label = self.draft.graph.label(at);
+                        let label = self.draft.original.label(at);
                         self.draft.blueprint.notes.push(format!(
                             "The {label} may not hold for the source's rows, so they are not checked against its copy."
                         ));

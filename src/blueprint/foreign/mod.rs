@@ -35,7 +35,7 @@ pub(super) fn translate(
     for object in &mut draft.graph.objects {
         let obstacle = match &object.shape {
             Shape::Native => Some(object.obstacle.clone().unwrap_or_else(|| only_native(object).to_owned())),
-            Shape::Table(table) if table.rows == Holds::Part => {
+            Shape::Table(_) if object.owner.is_some() => {
                 Some("its rows are copied with those of its table, as one table".to_owned())
             }
             Shape::Table(table) if table.rows == Holds::None => {
@@ -70,6 +70,11 @@ fn only_native(object: &Object) -> &'static str {
         ObjectKind::Index | ObjectKind::Key => {
             "it is not on plain columns, or is of a kind that only its own engine has"
         }
+        ObjectKind::Check | ObjectKind::ForeignKey => {
+            "the source does not hold its own rows to it, or it is of a kind that only its own engine has"
+        }
+        ObjectKind::View => "a view that stores its result is not translated",
+        ObjectKind::Comment => "only comments on tables, views and columns are translated",
         ObjectKind::Login | ObjectKind::Permission => "logins and permissions are copied only within one engine",
         _ => "the destination's engine has no certain counterpart",
     }

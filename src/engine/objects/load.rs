@@ -77,6 +77,16 @@ impl Build<'_> {
         // A problem with a row is the source's to answer for, wherever it is noticed.
         let blame = |problem: Problem| match problem.kind {
             Kind::Destination => problem.about(to.table_label(Role::Destination, &load.to)),
+            Kind::Value
+                if let Some(column) =
+                    problem.column.clone().filter(|_| !load.maps.is_empty() && problem.code.is_none()) =>
+            {
+                let fix = format!(
+                    "Correct the value, or give the column another type: --type '{}.{column}=text', or Column types in the wizard's options.",
+                    load.label
+                );
+                problem.about(from.table_label(Role::Source, &load.label)).fix(fix)
+            }
             _ => problem.about(from.table_label(Role::Source, &load.label)),
         };
         let (rows, proof) = readers.with(|reader| self.transfer(at, reader, session, &mut progress)).map_err(blame)?;

@@ -21,11 +21,11 @@ pub fn run(task: &ObjectsTask, context: &StepContext, report: &mut StepReport) -
     let (assessment, mut readers) =
         Assessment::with_readers(task, [from, to], context.sources, build::jobs(task), cancel)?;
     assessment.require_clear()?;
-    let blueprint = &assessment.blueprint;
+    let (blueprint, contents) = (&assessment.blueprint, assessment.blueprint.contents(3));
     report.notes.extend(assessment.notes());
     if let Some(path) = &task.script {
         script::write(path.as_ref(), &assessment, [from, to], readers[0].as_mut(), cancel)?;
-        report.summary = Some(format!("Wrote {} to {path}, and ran nothing", blueprint.contents()));
+        report.summary = Some(format!("Wrote {contents} to {path}, and ran nothing"));
         report.aftermath = Some(format!("{} is unchanged.", to.label(Role::Destination)));
     } else {
         report.copied_to = Some(to.label(Role::Destination));
@@ -34,9 +34,9 @@ pub fn run(task: &ObjectsTask, context: &StepContext, report: &mut StepReport) -
         report.verified = task.verifies();
         let rows = show::counted(report.written, "row");
         let what = match task.scope.content {
-            Content::Both => format!("{}, with {rows},", blueprint.contents()),
-            Content::Schema => blueprint.contents(),
-            Content::Data => format!("{rows} of {}", blueprint.contents()),
+            Content::Both => format!("{contents}, with {rows},"),
+            Content::Schema => contents,
+            Content::Data => format!("{rows} of {contents}"),
         };
         let verb = match task.drop_source {
             Some(_) => "Moved",

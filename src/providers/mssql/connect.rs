@@ -42,7 +42,7 @@ pub fn connect(login: &Login, mut wire: Wire) -> Result<SqlServerLink, Failure> 
         }
         .map_err(|error| failure(error, login))
     })?;
-    let mut link = SqlServerLink { client, wire, is_babelfish: false, identity_table: None };
+    let mut link = SqlServerLink { client, wire, is_babelfish: false, end_identity: None };
     let version = link.fetch(SETTINGS, &[]).map_err(Failure::Other)?;
     link.is_babelfish = version.first().is_some_and(|record| record.text(0).starts_with("Babelfish"));
     Ok(link)

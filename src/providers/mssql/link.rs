@@ -22,8 +22,8 @@ pub struct SqlServerLink {
     pub client: Client,
     pub wire: Wire,
     pub is_babelfish: bool,
-    /// The one table for which IDENTITY_INSERT is on. No rollback turns it off.
-    pub identity_table: Option<String>,
+    /// What turns IDENTITY_INSERT off for the one table that has it on. No rollback does.
+    pub end_identity: Option<String>,
 }
 
 impl SqlServerLink {
@@ -46,9 +46,18 @@ impl SqlServerLink {
     }
 
     fn end_identity_insert(&mut self) -> Result<()> {
-        let Some(table) = self.identity_table.take() else { return Ok(()) };
-        let name = SqlServer.text_literal(&table);
-        self.run(&format!("IF OBJECT_ID({name}) IS NOT NULL SET IDENTITY_INSERT {table} OFF")).map(drop)
+        self.end_identity.take().into_iter().try_for_each(|sql| self.run(&sql).map(drop))
+    }
+
+    /// Babelfish's SET does nothing for a name with a space or a dot, since it puts the name into a setting unquoted.
+    fn identity_insert(&self, table: &ServerTable, state: &str) -> String {
+        let names = [&table.name, &table.schema];
+        if self.is_babelfish && names.iter().any(|name| name.contains([' ', '.'])) {
+            let [name, schema] = names.map(|name| name.to_lowercase().replace('"', "\"\""));
+            let value = SqlServer.text_literal(&format!("{}.\"{name}\".\"{schema}\"", state.to_lowercase()));
+            return format!("SELECT set_config('babelfishpg_tsql.identity_insert', {value}, 'false')");
+        }
+        format!("SET IDENTITY_INSERT {} {state}", table.quoted)
     }
 }
 
@@ -192,11 +201,15 @@ impl Link for SqlServerLink {
         let (table, mut switches) = (&load.table, Vec::new());
         self.end_identity_insert()?;
         if load.fields.iter().any(|field| field.column.identity) {
-            self.run(&format!("SET IDENTITY_INSERT {} ON", table.quoted)).map_err(|problem| {
+            self.run(&self.identity_insert(table, "ON")).map_err(|problem| {
                 problem
                     .fix("Keeping the source's keys needs the right to alter the table. keep_identity=false does not.")
             })?;
-            self.identity_table = Some(table.quoted.clone());
+            self.end_identity = Some(format!(
+                "IF OBJECT_ID({}) IS NOT NULL {}",
+                SqlServer.text_literal(&table.quoted),
+                self.identity_insert(table, "OFF")
+            ));
         }
         if !load.options.flag(&FIRE_TRIGGERS) {
             let enabled = table.parts(PartKind::Trigger).filter(|trigger| trigger.details.is_empty());

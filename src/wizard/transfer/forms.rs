@@ -1,7 +1,7 @@
 //! What to do with one database, and how to copy objects.
 
 use super::Transferring;
-use crate::blueprint::{Content, Existing};
+use crate::blueprint::{Content, Existing, Scope};
 use crate::data::{Keyword, Problem, Result};
 use crate::wizard::Field;
 
@@ -62,7 +62,18 @@ impl Transferring {
             ),
             if self.script.is_empty() { script.noted("none: run it") } else { script },
         ];
-        fields.into_iter().chain(self.is_of_objects.then(|| self.existing_field())).collect()
+        let types = Field::text(
+            "types",
+            "Column types",
+            &self.types.0,
+            "Other types for some columns, such as orders.day=text; *.flag=smallint",
+        );
+        let is_between_engines = self.end(0).zip(self.end(1)).is_some_and(|(from, to)| from.info().id != to.info().id);
+        fields
+            .into_iter()
+            .chain(is_between_engines.then_some(types))
+            .chain(self.is_of_objects.then(|| self.existing_field()))
+            .collect()
     }
 
     pub(in crate::wizard) fn set(&mut self, key: &str, value: &str) -> Result<()> {
@@ -75,6 +86,16 @@ impl Transferring {
             "existing" => database.existing = Existing::from_word(value)?,
             "content" => self.content = Content::from_word(value)?,
             "dependencies" => self.without_dependencies = value != "true",
+            "types" => {
+                self.types = (
+                    value.to_owned(),
+                    value
+                        .split(';')
+                        .filter(|one| !one.trim().is_empty())
+                        .map(Scope::parse_type)
+                        .collect::<Result<_>>()?,
+                )
+            }
             "verify" => self.verify = value == "true",
             _ => value.clone_into(&mut self.script),
         }

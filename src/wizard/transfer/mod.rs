@@ -16,7 +16,7 @@ use super::{Step, Wizard};
 use crate::blueprint::{Content, Existing, Graph, Logins, Scope, Selector};
 use crate::catalog::{Object, ObjectKind};
 use crate::connect::Endpoint;
-use crate::data::Result;
+use crate::data::{DataType, Result};
 use crate::engine::Assessment;
 use crate::package::ObjectsTask;
 use crate::plan::Transfer;
@@ -35,6 +35,8 @@ pub struct Transferring {
     verify: bool,
     logins: Logins,
     script: String,
+    /// As they were typed, and as they were last understood.
+    types: (String, Vec<(String, DataType)>),
     is_confirmed: bool,
 }
 
@@ -108,6 +110,7 @@ impl Transferring {
             objects: database.objects(),
             exclude: database.skipped_kinds.iter().copied().map(Selector::all).collect(),
             without_dependencies: self.without_dependencies,
+            types: self.types.1.clone(),
             content: self.content,
             logins: if self.has_logins() { self.logins } else { Logins::None },
             existing: database.existing,

@@ -37,8 +37,10 @@ fn plan(transfer: &Transfer, found: &Assessment) -> Vec<String> {
         (_, Some(rows)) => format!(", with about {}", show::counted(rows, "row")),
         _ => ", with their rows".to_owned(),
     };
-    let mut lines =
-        vec![format!("{from} ({}) → {target}", found.source.product), format!("  {}{rows}.", blueprint.contents())];
+    let mut lines = vec![
+        format!("{from} ({}) → {target}", found.source.product),
+        format!("  {}{rows}.", blueprint.contents(usize::MAX)),
+    ];
     if task.script.is_none() && task.scope.content != Content::Schema {
         let moment = if found.caveat.is_none() { "The source is read as of one moment. " } else { "" };
         lines.push(format!("  {moment}{} compared.", if task.verifies() { "Every row is" } else { "Row counts are" }));
