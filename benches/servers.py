@@ -16,7 +16,8 @@ from race import ROOT, ROWFERRY, Command, File, Route, duckdb, measure, race, ru
 SOURCE, DESTINATION = "rowferry_bench_from", "rowferry_bench_to"
 SMALL_TABLES, SMALL_ROWS = 500, 100
 POSTGRES_ROUTES = ["csv-postgres", "postgres-csv", "postgres-sqlite", "sqlite-postgres", "postgres-postgres"]
-ROUTES = [*POSTGRES_ROUTES, "postgres-tables", "postgres-preview", "csv-mysql", "mssql"]
+SMALL_ROUTES = ["postgres-tables", "postgres-tables-database"]
+ROUTES = [*POSTGRES_ROUTES, "postgres-database", *SMALL_ROUTES, "postgres-preview", "csv-mysql", "mssql"]
 
 Wanted = Callable[[str], bool]
 
@@ -88,6 +89,7 @@ def race_postgres(server: str, rows: int, runs: int, is_wanted: Wanted) -> None:
         whole = {"rowferry": ours(source.url, to.url, "--table", "*"),
                  "pg_dump": piped(["pg_dump", source.url], ["psql", "-Xq", "-v", "ON_ERROR_STOP=1", to.url]),
                  "pgcopydb": ["pgcopydb", "clone", "--restart", "--dir", "pgcopydb", "--source", source.url, "--target", to.url]}
+        as_database = {**whole, "rowferry": [ROWFERRY, "copy-database", source.url, to.url]}
         routes = [
             Route("csv-postgres", to, rows, {
                 "rowferry": ours("orders.csv", to.url),
@@ -108,17 +110,20 @@ def race_postgres(server: str, rows: int, runs: int, is_wanted: Wanted) -> None:
                 "sqlite3": piped(["sqlite3", "-csv", "orders.db", "SELECT * FROM orders"],
                                  [*load, "COPY orders FROM STDIN (FORMAT csv)"])}),
             Route("postgres-postgres", to, rows, whole),
+            Route("postgres-database", to, rows, as_database),
         ]
         for route in filter(lambda route: is_wanted(route.name), routes):
             race(route, runs)
         if is_wanted("postgres-preview"):
             time_preview(f"{rows:,} rows in PostgreSQL", [source.url], runs)
-        if is_wanted("postgres-tables"):
+        if any(map(is_wanted, SMALL_ROUTES)):
             to.tables = tuple(f"t{number}" for number in range(SMALL_TABLES))
             key = declared.stdout.split()[0]
             run(source.client("".join(f"CREATE TABLE {name} AS TABLE orders LIMIT {SMALL_ROWS}; ALTER TABLE {name} ADD PRIMARY KEY ({key});"
                                       for name in to.tables) + "DROP TABLE orders; ANALYZE"))
-            race(Route("postgres-tables", to, SMALL_TABLES * SMALL_ROWS, whole), runs)
+            for name, commands in zip(SMALL_ROUTES, [whole, as_database]):
+                if is_wanted(name):
+                    race(Route(name, to, SMALL_TABLES * SMALL_ROWS, commands), runs)
 
 
 def race_mysql(server: str, rows: int, runs: int) -> None:

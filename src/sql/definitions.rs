@@ -52,6 +52,8 @@ pub struct Habits {
     pub cascades_once: bool,
     /// Decimals are computed as such, and dates compared as such.
     pub has_exact_types: bool,
+    /// A time with no offset is in the session's zone, and not in UTC, when it goes into a column with offsets.
+    pub has_session_zone: bool,
     pub has_identity_steps: bool,
     pub has_one_identity: bool,
     pub can_mute_triggers: bool,

@@ -176,7 +176,7 @@ fn names_that_collide_or_are_too_long_are_resolved_and_shown() {
 fn the_rows_of_partitions_are_copied_once_and_comments_follow() {
     let source = Place::with(Some(Server::Postgres), include_str!("postgres.sql"));
     let copied = Place::unmade(Some(Server::MySql));
-    copy(&source, &copied, "--verify").succeeds().says(&["with 57 rows"]);
+    copy(&source, &copied, "--verify").succeeds().says(&["with 65 rows"]);
     assert_eq!(
         copied.tables(),
         ["animals", "birds", "customers", "homes", "lines", "log", "rooms", "sales dept_orders"]

@@ -17,7 +17,7 @@ pub fn dump(place: &Place) -> String {
         .output()
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let text = String::from_utf8_lossy(&output.stdout).replace(&database.name, "DATABASE");
+    let text = String::from_utf8_lossy(&output.stdout).replace(&format!("`{}`", database.name), "DATABASE");
     text.lines().filter(|line| !line.contains("restrict ")).collect::<Vec<_>>().join("\n")
 }
 

@@ -80,7 +80,7 @@ fn editing_a_package_runs_no_command_for_its_password(server: Server) {
     std::fs::remove_file(folder.path("ran")).unwrap();
     let mut screen = Screen::open(&folder, "");
     screen
-        .press("<Down><Enter><Enter>")
+        .press("<Down*2><Enter><Enter>")
         .shows(&["editing does not run"])
         .paste(&password)
         .press("<Enter>")

@@ -59,7 +59,7 @@ fn a_package_is_opened_from_the_first_screen_and_its_own_sql_runs_only_with_cons
     folder.run("run upsert-with-log.toml").succeeds();
     let mut screen = Screen::open(&folder, "");
     screen
-        .press("<Down><Enter*2>")
+        .press("<Down*2><Enter*2>")
         .shows(&["prices.csv → shop.db · prices (upsert)"])
         .press("<Enter*2>")
         .shows(&["rowferry run upsert-with-log.toml"])
@@ -167,7 +167,7 @@ fn enter_alone_does_not_retarget_a_package_that_has_run() {
     folder.run("copy t.csv t.db --save p.toml --run").succeeds();
     let saved = folder.read("p.toml");
     let mut screen = Screen::open(&folder, "");
-    screen.press("<Down><Enter><Enter>").shows(&["[Columns]"]).press("<Enter>").shows(&["▸ no change"]);
+    screen.press("<Down*2><Enter><Enter>").shows(&["[Columns]"]).press("<Enter>").shows(&["▸ no change"]);
     screen.press("<Enter><Enter><Enter>").shows(&["[Review]"]).press("<Enter>");
     assert_eq!(folder.read("p.toml"), saved);
 }

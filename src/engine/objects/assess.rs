@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::blueprint::{self, Blueprint, Brief, Content, Study};
-use crate::catalog::{Inventory, Table};
+use crate::blueprint::{self, Blueprint, Brief, Content, Logins, Study};
+use crate::catalog::{Inventory, Object, ObjectKind, Table};
 use crate::connect::{Depth, Endpoint, Ground, Role, Rows, Selection, Snapshot, Source};
 use crate::data::{Cancel, Kind, Problem, Result, show};
 use crate::engine::{Sources, Survey, guarded};
@@ -45,7 +45,11 @@ impl Assessment {
             // A script is for an empty database, whose server need not be within reach.
             ground if is_script => {
                 let Inventory { product, home, .. } = ground.unwrap_or_default().inventory;
-                Ground { exists: false, inventory: Inventory { product, home, ..Inventory::default() } }
+                // Like a dump, it counts on the logins that it does not make.
+                let is_assumed =
+                    |object: &&Object| object.kind == ObjectKind::Login && task.scope.logins == Logins::None;
+                let objects = source.objects.iter().filter(is_assumed).cloned().collect();
+                Ground { exists: false, inventory: Inventory { product, home, objects, ..Inventory::default() } }
             }
             ground => {
                 ground.map_err(|problem| problem.about(to.label(Role::Destination)).as_kind(Kind::Destination))?

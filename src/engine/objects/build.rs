@@ -164,9 +164,12 @@ impl<'a> Build<'a> {
         for action in actions {
             self.cancel.check()?;
             let mut has_begun = false;
-            let result = action.sql.iter().try_for_each(|sql| session.apply(sql).map(|()| has_begun = true));
+            let result = action
+                .sql
+                .iter()
+                .try_for_each(|sql| session.apply(sql).map(|()| has_begun |= !sql.starts_with("SET ")));
             // One that was refused may have met an object that is not this run's.
-            if !result.as_ref().is_err_and(|problem| problem.code.is_some() && (action.sql.len() == 1 || !has_begun)) {
+            if !result.as_ref().is_err_and(|problem| problem.code.is_some() && !has_begun) {
                 lock(&self.done).extend(action.undo.clone().map(|undo| (action.phase, undo)));
             }
             result.map_err(|problem| {

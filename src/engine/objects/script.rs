@@ -107,6 +107,10 @@ impl Script<'_> {
             mapper.apply_strictly(batch)?;
             let (mut rows, mut bytes) = (Vec::new(), 0);
             for row in 0..batch.rows() {
+                if columns.is_empty() {
+                    self.put(&format!("INSERT INTO {} DEFAULT VALUES", to.quote_table(&load.to)))?;
+                    continue;
+                }
                 let literal = |(column, is_bits): (usize, &bool)| match batch.get(row, column) {
                     Value::Text(digits) if *is_bits => format!("b'{digits}'"),
                     value => to.literal(value),

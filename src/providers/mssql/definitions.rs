@@ -46,6 +46,7 @@ impl Definitions for SqlServer {
             actions: &["CASCADE", "SET NULL", "SET DEFAULT"],
             cascades_once: true,
             has_exact_types: true,
+            has_session_zone: false,
             has_identity_steps: true,
             has_one_identity: true,
             can_mute_triggers: true,

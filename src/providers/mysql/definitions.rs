@@ -23,6 +23,7 @@ impl Definitions for MySql {
             actions: &["CASCADE", "SET NULL", "RESTRICT", "NO ACTION"],
             cascades_once: false,
             has_exact_types: true,
+            has_session_zone: true,
             has_identity_steps: false,
             has_one_identity: true,
             can_mute_triggers: false,

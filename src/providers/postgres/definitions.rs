@@ -19,6 +19,7 @@ impl Definitions for Postgres {
             actions: &["CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT"],
             cascades_once: false,
             has_exact_types: true,
+            has_session_zone: true,
             has_identity_steps: true,
             has_one_identity: false,
             can_mute_triggers: true,

@@ -20,6 +20,7 @@ impl Definitions for SqliteDialect {
             actions: &["CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT"],
             cascades_once: false,
             has_exact_types: false,
+            has_session_zone: false,
             has_identity_steps: false,
             has_one_identity: true,
             can_mute_triggers: true,

@@ -100,7 +100,8 @@ impl<'a> Translator<'a> {
     pub fn default(self, expression: &'a str, to: DataType) -> Option<String> {
         if let Some(builtin) = self.builtin(expression) {
             let builtin = match (builtin, to) {
-                (Builtin::Now | Builtin::Instant, DataType::Zoned { .. }) => Builtin::Instant,
+                (Builtin::Instant, DataType::Zoned { .. }) => Builtin::Instant,
+                (Builtin::Now, DataType::Zoned { .. }) if self.from.habits().has_session_zone => Builtin::Instant,
                 (Builtin::Now | Builtin::Today, DataType::Date) => Builtin::Today,
                 (Builtin::NowInUtc | Builtin::TodayInUtc, DataType::Date) => Builtin::TodayInUtc,
                 (Builtin::Now | Builtin::NowInUtc, DataType::DateTime { .. }) | (Builtin::NewUuid, DataType::Uuid) => {
