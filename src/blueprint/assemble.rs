@@ -8,6 +8,19 @@ use crate::catalog::{self, Holds, Object, ObjectKind, Phase, Shape};
 use crate::data::{Keyword, show};
 use crate::sql::{Definitions, mentions};
 
+fn fix_for(object: &Object) -> String {
+    let option = match object.name.as_str() {
+        "" => format!("--skip-kind {}", object.kind.word()),
+        _ if object.owner.is_some() => format!("--exclude '{}:{}'", object.kind.word(), object.name),
+        _ => format!("--exclude '{}:{}'", object.kind.word(), object.full_name()),
+    };
+    let cause = match object.kind {
+        ObjectKind::ForeignKey => "Correct the rows that have no parent or spell its key in another letter case",
+        _ => "Mend the cause",
+    };
+    format!("{cause}, or leave it out ({option}).")
+}
+
 impl Draft<'_> {
     /// `kept` are the destination's objects that stay. Afterwards only the objects that are made count as chosen.
     pub(super) fn assemble(&mut self, from: &dyn Definitions, to: &dyn Definitions, kept: &HashSet<Identity>) {
@@ -94,7 +107,14 @@ impl Draft<'_> {
     fn add_actions(&mut self, at: usize, phase: Phase, loads: &HashMap<usize, usize>) {
         let (object, label) = (&self.graph.objects[at], self.original.label(at));
         let public_text = object.definition.clone().filter(|_| object.kind == ObjectKind::Login);
-        let action = Action { label, phase, sql: object.create.clone(), undo: object.drop.clone(), public_text };
+        let action = Action {
+            label,
+            phase,
+            sql: object.create.clone(),
+            undo: object.drop.clone(),
+            fix: fix_for(&self.original.objects[at]),
+            public_text,
+        };
         let fill = self.fill(at, phase);
         match self.graph.owner(at).and_then(|table| loads.get(&table)) {
             _ if action.sql.is_empty() => {}
@@ -111,6 +131,7 @@ impl Draft<'_> {
             phase: made.max(Phase::AfterRows),
             sql: vec![sql],
             undo: None,
+            fix: fix_for(&self.original.objects[at]),
             public_text: None,
         })
     }
@@ -219,6 +240,8 @@ impl Draft<'_> {
     fn summarise(&mut self, from: &dyn Definitions, to: &dyn Definitions) {
         let counts = |at: &usize| match &self.original.objects[*at] {
             Object { shape: Shape::Implied, .. } => false,
+            // The engine makes it, as a part of another.
+            Object { definition: Some(text), owner: Some(_), kind: ObjectKind::Table, .. } if text.is_empty() => false,
             Object { shape: Shape::Identity { .. }, .. } => {
                 self.brief.is_within_engine() && !self.graph.objects[*at].create.is_empty()
             }

@@ -6,7 +6,7 @@ use glob::{MatchOptions, Pattern};
 
 use super::{Logins, Scope, Selector};
 use crate::catalog::{self, Object, ObjectKind, Shape};
-use crate::data::{Problem, Result, names};
+use crate::data::{Problem, Result, names, show};
 
 #[derive(Clone, Debug)]
 pub struct Graph {
@@ -73,7 +73,11 @@ impl Graph {
                 format!("identity of {owner}.{column}")
             }
             (_, None) => format!("{noun} {}", object.full_name()),
-            (_, Some(owner)) if name.is_empty() => format!("{noun} of {owner}"),
+            (_, Some(owner)) if name.is_empty() => match &object.shape {
+                Shape::Foreign(key) => format!("{noun} ({}) of {owner}", key.columns.join(", ")),
+                Shape::Check(condition) => format!("{noun} ({}) of {owner}", show::clip(condition, 40)),
+                _ => format!("{noun} of {owner}"),
+            },
             (kind, Some(owner)) if is_named_after_column(kind) => format!("{noun} of {owner}.{name}"),
             (_, Some(owner)) => format!("{noun} {name} of {owner}"),
         }
@@ -146,7 +150,12 @@ impl Graph {
                 }));
             }
             if found.is_empty() && selector.whole_kind().is_none() {
-                let known: Vec<String> = self.all().filter(is_of_kind).map(|at| self.objects[at].full_name()).collect();
+                let known: Vec<String> = self
+                    .all()
+                    .filter(is_of_kind)
+                    .map(|at| self.objects[at].full_name())
+                    .filter(|name| !name.is_empty())
+                    .collect();
                 let noun = selector.kind.map_or("object", ObjectKind::noun);
                 return Err(Problem::source(format!("there is no {noun} called {}", selector.name))
                     .fix(names::suggest(&selector.name, known.iter().map(String::as_str))));

@@ -25,6 +25,8 @@ pub struct Action {
     pub phase: Phase,
     pub sql: Vec<String>,
     pub undo: Option<String>,
+    /// What the user can do if the destination refuses it.
+    pub fix: String,
     /// What a script has in its place, so that it holds no password's hash.
     pub public_text: Option<String>,
 }

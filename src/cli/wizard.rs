@@ -11,7 +11,7 @@ pub fn require_terminal() -> Result<()> {
         return Ok(());
     }
     Err(Problem::usage("the wizard needs a terminal")
-        .fix("In a script, use rowferry copy or rowferry run. See rowferry --help."))
+        .fix("In a script, use rowferry copy or copy-database with both ends, or rowferry run. See rowferry --help."))
 }
 
 pub fn start(launch: Launch, plain: bool, context: &Context) -> Result<Exit> {

@@ -149,6 +149,15 @@ impl Judge<'_> {
     fn find(&self, inference: &mut Inference) -> Finding {
         let profile = self.profile;
         let Some(first) = &profile.first else { return (DataType::TEXT, "It has no values, so it is text.".into()) };
+        // As text, its bytes would be respelled.
+        if let Some(bytes) =
+            profile.binary.as_ref().filter(|_| profile.not_binary.is_some() || profile.first_blank.is_some())
+        {
+            return (
+                DataType::Binary { length: None },
+                format!("Binary, though not every value is: {}.", self.cite(bytes)),
+            );
+        }
         if let Some(blank) = profile.first_blank.as_ref().filter(|_| profile.declared != DataType::Any) {
             return self.text_because(blank, "which is not NULL");
         }

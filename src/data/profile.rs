@@ -191,6 +191,7 @@ pub(super) struct Profile {
     pub longest: usize,
     pub longest_value: Option<Witness>,
     pub not_boolean: Option<Witness>,
+    pub binary: Option<Witness>,
     pub not_binary: Option<Witness>,
     pub point: Numbers,
     /// Kept apart from `point` only from the first value on which the two could differ.
@@ -285,10 +286,18 @@ impl Profile {
         self.any_typed = true;
         seen.first(&mut self.first, true);
         seen.first(&mut self.not_boolean, !matches!(seen.value, Value::Boolean(_)));
+        seen.first(&mut self.binary, matches!(seen.value, Value::Binary(_)));
         seen.first(&mut self.not_binary, !matches!(seen.value, Value::Binary(_)));
         if self.times.refuted.is_none() {
             self.times.add_value(seen);
         }
+        // A column that is declared for flags stores them as numbers, and may hold others.
+        let seen = match seen.value {
+            Value::Boolean(flag) if self.declared == DataType::Boolean => {
+                Seen { value: Value::Integer(flag.into()), ..seen }
+            }
+            _ => seen,
+        };
         for numbers in [Some(&mut self.point), self.comma.as_mut()].into_iter().flatten() {
             if numbers.refuted.is_none() {
                 numbers.add_value(seen);

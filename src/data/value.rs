@@ -139,6 +139,11 @@ impl Value<'_> {
         }
     }
 
+    /// For a message.
+    pub fn cited(&self) -> String {
+        if matches!(self, Self::Null | Self::Text("")) { self.brief() } else { super::show::quoted(&self.brief()) }
+    }
+
     /// The standard spelling, using `scratch` only if the value is not text already.
     pub fn spell<'a>(&'a self, scratch: &'a mut Vec<u8>) -> &'a str {
         if let Self::Text(text) = self {

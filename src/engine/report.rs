@@ -92,7 +92,9 @@ impl StepReport {
     pub fn remarks(&self) -> impl Iterator<Item = String> {
         const MOST_SHOWN: usize = 20;
         let left = self.left.iter().take(MOST_SHOWN).map(|left| format!("not copied: {}: {}", left.label, left.why));
-        left.chain(self.notes.iter().map(|note| format!("note: {note}")))
+        let more = self.left.len().checked_sub(MOST_SHOWN).filter(|more| *more > 0);
+        left.chain(more.map(|more| format!("not copied: {more} more, which are in the report")))
+            .chain(self.notes.iter().map(|note| format!("note: {note}")))
     }
 
     pub fn took_effect(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Judges a column's conversion by putting its most demanding values through the real mapping.
 
 use crate::catalog::Table;
-use crate::data::{Batch, DataType, Inference, Problem, Value, Witness, show};
+use crate::data::{Batch, Column, DataType, Inference, Problem, Value, Witness, show};
 use crate::transform::{ColumnMap, Mapper, Transform};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +21,7 @@ pub enum Verdict {
 /// The verdict, and an example of what becomes of a value where that is worth seeing.
 pub fn assess(
     map: &ColumnMap,
-    found: Option<&Inference>,
+    (source, found): (Option<&Column>, Option<&Inference>),
     table: &Table,
     at: usize,
     line_noun: &'static str,
@@ -34,7 +34,7 @@ pub fn assess(
         batch.push(0, witness.value.view());
         batch.end_row(witness.line);
     }
-    Mapper::single(map, table, at).apply(&mut batch);
+    Mapper::single(map, source, table, at).apply(&mut batch);
     if let Some(rejection) = batch.rejections.first() {
         return (Verdict::Impossible(rejection.problem.clone()), None);
     }

@@ -1,20 +1,24 @@
 //! Reads a package back into choices.
 
 use super::{ColumnEdit, Ends, StepNames, TableChoice};
+use crate::blueprint;
 use crate::catalog::{self, Table};
-use crate::connect::{Depth, Endpoint, Mode, Rows, Source};
+use crate::connect::{Depth, Endpoint, Mode, Role, Rows, Source};
 use crate::data::{Cancel, Problem, Result, names};
 use crate::engine::Sources;
-use crate::package::{Bound, CopyTask, IfExists, PackageFile, SqlTask, Step, TableRole, Task};
+use crate::package::{Bound, CopyTask, IfExists, ObjectsTask, PackageFile, SqlTask, Step, TableRole, Task};
 use crate::sql::ddl;
 use crate::transform::{ColumnMap, Feed, table_for};
 
-/// A package as the wizard sees it: the copies between the first copy's two connections. Other steps are kept aside.
+/// A package as the wizard sees it: the copies between the first copy's two connections, or else its first copy of
+/// objects. Other steps are kept aside.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reopened {
     pub file: PackageFile,
     pub ends: Ends,
     pub choices: Vec<TableChoice>,
+    /// With the name of its step.
+    pub objects: Option<(String, ObjectsTask)>,
     /// The names of the source and destination connections.
     pub(super) connections: [String; 2],
 }
@@ -28,18 +32,32 @@ impl Reopened {
                 .iter()
                 .filter_map(|step| if let Task::Copy(copy) = &step.task { Some((step, copy)) } else { None })
         };
-        let (_, first) = copies().next().ok_or_else(|| {
-            Problem::usage("the package has no copy step for the wizard to show")
-                .about(file.path.display())
-                .fix("Use a text editor.")
-        })?;
-        let connections = [first.from.connection.clone(), first.to.connection.clone()];
+        let of_objects = |step: &Step| {
+            if let Task::Objects(task) = &step.task { Some((step.name.clone(), task.clone())) } else { None }
+        };
+        let objects = bound.package.steps.iter().find_map(of_objects).filter(|_| copies().next().is_none());
+        let connections = match (copies().next(), &objects) {
+            (Some((_, first)), _) => [first.from.connection.clone(), first.to.connection.clone()],
+            (_, Some((_, task))) => [task.from.clone(), task.to.clone()],
+            _ => {
+                return Err(Problem::usage("the package has no copy step for the wizard to show")
+                    .about(file.path.display())
+                    .fix("Use a text editor."));
+            }
+        };
         let [source, destination] = connections.clone().map(|name| bound.endpoints[&name].clone());
         [&source, &destination]
             .into_iter()
             .filter_map(Endpoint::password_reference)
             .for_each(|found| source.secrets.withhold(found));
         let ends = Ends { source, destination };
+        if let Some((_, task)) = &objects {
+            // This is the only time at which a password can be asked for.
+            sources.with(&ends.source, cancel, |_| Ok(()))?;
+            if task.script.is_none() {
+                blueprint::databases(&ends.destination, Role::Destination)?.ground(&ends.destination, cancel)?;
+            }
+        }
         let mut choices: Vec<TableChoice> = Vec::new();
         for (step, copy) in
             copies().filter(|(_, copy)| [&copy.from.connection, &copy.to.connection] == connections.each_ref())
@@ -59,7 +77,7 @@ impl Reopened {
                 choices.push(choice);
             }
         }
-        Ok(Self { file, ends, choices, connections })
+        Ok(Self { file, ends, choices, objects, connections })
     }
 }
 

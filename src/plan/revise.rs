@@ -1,9 +1,10 @@
 //! Folds changed choices into the package that they came from, keeping all that the wizard does not show.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use super::build::{DESTINATION, SOURCE};
-use super::{Job, Reopened, TablePlan};
+use super::{Job, Reopened, TablePlan, Transfer};
 use crate::connect::Options;
 use crate::data::OwnedValue;
 use crate::package::{
@@ -18,6 +19,7 @@ impl Reopened {
         names
             .flat_map(|steps| [steps.create.as_ref(), Some(&steps.load), steps.index.as_ref()])
             .flatten()
+            .chain(self.objects.iter().map(|(name, _)| name))
             .any(|name| *name == step.name)
     }
 
@@ -104,6 +106,22 @@ impl Reopened {
                 before.clone_from(load);
             }
             step.after.retain(|(before, _)| names.contains(before));
+        }
+        package
+    }
+
+    /// The package with these choices in its copy of objects.
+    pub fn revise_objects(&self, transfer: &Transfer, here: &Path) -> Package {
+        let mut package = self.file.package.clone();
+        let built = transfer.task_in(here, PackageFile::folder(&self.file.path));
+        if let Some((name, opened)) = &self.objects
+            && let Some(Task::Objects(task)) =
+                package.steps.iter_mut().find(|step| step.name == *name).map(|step| &mut step.task)
+        {
+            (task.scope, task.verify) = (built.scope.clone(), built.verify);
+            if transfer.task.script != opened.script {
+                task.script.clone_from(&built.script);
+            }
         }
         package
     }

@@ -9,6 +9,7 @@ use crate::connect::options::FORMAT;
 use crate::connect::{Endpoint, Role};
 use crate::data::{Keyword, Problem, Result, names};
 use crate::package::{After, ObjectsTask, Package, Step, Task, Transaction, escape};
+use crate::stream::Location;
 
 /// One database's copy. The task's connections are named when it goes into a package.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,6 +52,19 @@ impl Transfer {
         Ok(())
     }
 
+    /// As a package in the folder has to spell it.
+    pub(super) fn task_in(&self, here: &Path, folder: &Path) -> ObjectsTask {
+        let path = |text: &String| {
+            if text == "-" { text.clone() } else { escape(&build::url(&Location::File(text.into()), here, folder)) }
+        };
+        ObjectsTask {
+            script: self.task.script.as_ref().map(path),
+            report: self.task.report.as_ref().map(path),
+            drop_source: self.task.drop_source.as_deref().map(escape),
+            ..self.task.clone()
+        }
+    }
+
     /// One step for each, in turn. `folder` is where the package's paths will start from.
     pub fn package(all: &[Self], name: &str, here: &Path, folder: &Path) -> Package {
         let mut package = Package { name: name.to_owned(), ..Package::default() };
@@ -60,22 +74,7 @@ impl Transfer {
                 package.connections.push(build::connection(&name, end, here, folder));
                 name
             });
-            let path = |text: &String| {
-                if text == "-" {
-                    text.clone()
-                } else {
-                    escape(&build::url(&crate::stream::Location::File(text.into()), here, folder))
-                }
-            };
-            let (script, report) = (transfer.task.script.as_ref().map(path), transfer.task.report.as_ref().map(path));
-            let task = ObjectsTask {
-                from,
-                to,
-                script,
-                report,
-                drop_source: transfer.task.drop_source.as_deref().map(escape),
-                ..transfer.task.clone()
-            };
+            let task = ObjectsTask { from, to, ..transfer.task_in(here, folder) };
             let name = format!(
                 "{} {}",
                 if task.drop_source.is_some() { "move" } else { "copy" },

@@ -35,8 +35,7 @@ pub fn blame(problem: Problem, row: &Batch, load: &Load, driver: &dyn Driver, is
     };
     let cells =
         || load.fields.iter().map(|field| &field.column.name).zip(load.sources.iter().map(|at| row.get(0, *at)));
-    let shown =
-        |value: crate::data::Value| if value.is_null() { "NULL".to_owned() } else { show::quoted(&value.brief()) };
+    let shown = |value: crate::data::Value| value.cited();
     let (names, values): (Vec<&str>, Vec<String>) =
         cells().filter(|(name, _)| is_named(name)).map(|(name, value)| (name.as_str(), shown(value))).unzip();
     let (values, message) = (values.join(", "), problem.message.trim_end_matches('.').to_owned());

@@ -28,16 +28,13 @@ pub struct Siting {
 /// Opens another connection to the same database.
 pub type Connect<'a> = &'a mut dyn FnMut() -> Result<Box<dyn Link>>;
 
+/// The further connections of a snapshot, and what is not of its moment.
+pub type Joined = (Vec<Box<dyn Link>>, Option<String>);
+
 /// `about` is the answer to the catalog's query of that name.
 pub trait Objects: Sync {
-    /// Begins a transaction that sees one moment, on `first` and on as many as `more` further connections, which it
-    /// returns. The text says what is not of that moment.
-    fn snapshot(
-        &self,
-        first: &mut dyn Link,
-        more: usize,
-        connect: Connect,
-    ) -> Result<(Vec<Box<dyn Link>>, Option<String>)>;
+    /// Begins a transaction that sees one moment, on `first` and on as many as `more` further connections.
+    fn snapshot(&self, first: &mut dyn Link, more: usize, connect: Connect) -> Result<Joined>;
 
     fn inventory(&self, link: &mut dyn Link, about: &Record) -> Result<Inventory>;
 

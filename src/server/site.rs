@@ -101,7 +101,8 @@ impl ServerSite {
         // Some were never committed. What does remain is found by the engine's look afterwards.
         made.into_iter().for_each(|sql| drop(link.run(sql)));
         let swapped = self.swapped.iter().flatten().rev();
-        swapped.fold(Ok(()), |result, sql| result.and(link.run(sql).map(drop)))
+        let failures: Vec<Problem> = swapped.filter_map(|sql| link.run(sql).err()).collect();
+        failures.into_iter().next().map_or(Ok(()), Err)
     }
 }
 

@@ -16,7 +16,7 @@ pub fn check(limit: &Limit, type_name: &str, cells: &[Slot], arena: &Arena, refu
     for (row, cell) in cells.iter().enumerate() {
         let value = arena.get(cell);
         if let Some((what, fix)) = breach(limit, value, type_name) {
-            refuse(row, Problem::value(format!("{} {what}", show::quoted(&value.brief()))).fix(fix));
+            refuse(row, Problem::value(format!("{} {what}", value.cited())).fix(fix));
         }
     }
 }

@@ -3,7 +3,8 @@ use std::collections::HashSet;
 use super::{ColumnMap, Feed, Transform, limits};
 use crate::catalog::Table;
 use crate::data::{
-    Batch, Cast, Conventions, DataType, DecimalMark, Limit, Problem, Rejection, Result, Slot, Typing, Value, names,
+    Arena, Batch, Cast, Column, Conventions, DataType, DecimalMark, Limit, Problem, Rejection, Result, Slot, Typing,
+    Value, names,
 };
 
 /// Turns batches of source rows into batches of destination rows. Runs and previews use the same one.
@@ -15,6 +16,8 @@ struct Compiled {
     name: String,
     source: Option<usize>,
     constant: String,
+    /// The type that its source declares, where that may hold values of any other.
+    loosely: Option<DataType>,
     transforms: Vec<Transform>,
     conventions: Conventions,
     casts: Vec<Cast>,
@@ -44,15 +47,15 @@ impl Mapper {
             let is_foreign = !map.transforms.is_empty() || from.is_none_or(|from| from.native != to.native);
             let must_cast = map.data_type == Some(DataType::Any) && to.typing == Typing::Declared && is_foreign;
             let map = if must_cast { &ColumnMap { data_type: None, ..map.clone() } } else { map };
-            Ok(Compiled::new(map, feed, destination, at))
+            Ok(Compiled::new(map, feed, from, destination, at))
         };
         Ok(Self { columns: maps.iter().map(compile).collect::<Result<_>>()? })
     }
 
     /// A mapper for one column, whose values are the only column of the batches that it gets.
-    pub fn single(map: &ColumnMap, destination: &Table, at: usize) -> Self {
+    pub fn single(map: &ColumnMap, from: Option<&Column>, destination: &Table, at: usize) -> Self {
         let source = (!matches!(map.feed, Feed::Constant(_))).then_some(0);
-        Self { columns: vec![Compiled::new(map, source, destination, at)] }
+        Self { columns: vec![Compiled::new(map, source, from, destination, at)] }
     }
 
     /// The destination's own spelling of each mapped column's name.
@@ -85,6 +88,7 @@ impl Mapper {
             for transform in &column.transforms {
                 transform.apply(cells, arena, column.conventions, &mut refuse);
             }
+            column.as_stored(cells, arena);
             for cast in &column.casts {
                 cast.apply(cells, arena, &mut |row, value, misfit| {
                     if !(column.takes_long_numbers && limits::long_number(value).is_some()) {
@@ -114,7 +118,27 @@ impl Mapper {
 }
 
 impl Compiled {
-    fn new(map: &ColumnMap, source: Option<usize>, destination: &Table, at: usize) -> Self {
+    /// Beside other values, a flag is the 1 or 0 that it is stored as, and text among bytes is its own bytes.
+    fn as_stored(&self, cells: &mut [Slot], arena: &mut Arena) {
+        match (self.loosely, self.casts.first().map(|cast| cast.to)) {
+            (Some(DataType::Boolean), Some(DataType::Text { .. })) => {
+                for cell in cells {
+                    if let Slot::Boolean(flag) = *cell {
+                        *cell = Slot::Integer(flag.into());
+                    }
+                }
+            }
+            (Some(DataType::Binary { .. }), Some(DataType::Binary { .. })) => {
+                for cell in cells.iter_mut().filter(|cell| !matches!(cell, Slot::Null | Slot::Binary(_))) {
+                    let text = arena.get(cell).to_string();
+                    *cell = arena.store(Value::Binary(text.as_bytes()));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn new(map: &ColumnMap, source: Option<usize>, from: Option<&Column>, destination: &Table, at: usize) -> Self {
         let column = &destination.columns[at];
         let (wanted, declared) = (map.data_type.unwrap_or(column.data_type), column.data_type);
         // The table may be stricter than the mapping, as when its SQL was edited.
@@ -127,6 +151,7 @@ impl Compiled {
             name: column.name.clone(),
             source,
             constant: if let Feed::Constant(constant) = &map.feed { constant.clone() } else { String::new() },
+            loosely: from.filter(|from| from.typing == Typing::PerValue).map(|from| from.data_type),
             transforms: map.transforms.clone(),
             conventions: map.conventions,
             casts: types.map(|to| Cast { to, conventions: map.conventions }).collect(),

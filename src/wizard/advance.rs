@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::transfer::Entry;
 use super::{Dialog, Effect, Finish, FormId, Lane, Place, Question, Request, Step, Transferring, Wizard};
 use crate::connect::{Depth, Mode};
 use crate::data::{Kind, Problem};
@@ -69,8 +70,11 @@ impl Wizard {
             Step::Databases | Step::Objects | Step::Logins => {
                 self.transfer.iter_mut().try_for_each(|transfer| transfer.require(self.step))?
             }
-            Step::Review if let Some(transfer) = &mut self.transfer => {
-                transfer.require(Step::Review)?;
+            Step::Review if self.transfer.is_some() => {
+                // A package that has run is kept from running again by what it made, and can still be saved.
+                if self.reopened.is_none() || self.finish.unwrap_or(self.default_finish()) != Finish::Save {
+                    self.transfer.iter_mut().try_for_each(|transfer| transfer.require(Step::Review))?;
+                }
                 self.pending = 0;
                 self.carry_out();
                 return Ok(());
@@ -209,7 +213,7 @@ impl Wizard {
         match self.step {
             Step::Run if self.is_running() => self.cancel_run(),
             Step::Run => self.return_from_run(Step::Review),
-            Step::Objects if self.transfer.take_if(|transfer| transfer.is_of_objects).is_some() => {
+            Step::Objects if self.transfer.take_if(|transfer| transfer.entry == Entry::Tables).is_some() => {
                 self.go_to(Step::Tables)
             }
             step => self.go_to(self.steps().into_iter().rfind(|earlier| *earlier < step).unwrap_or(Step::Start)),
@@ -221,10 +225,11 @@ impl Wizard {
         self.review.clear();
         if self
             .transfer
-            .take_if(|transfer| step == Step::Start || (transfer.is_of_objects && step < Step::Objects))
+            .take_if(|transfer| step == Step::Start || (transfer.entry == Entry::Tables && step < Step::Objects))
             .is_some()
         {
             self.browsers.iter_mut().for_each(|browser| browser.opened = false);
+            self.reopened = None;
         }
         if let Some(place) = self.place() {
             // The file may be changed while the user is here, so it is opened again on the way forward.
@@ -260,6 +265,7 @@ impl Wizard {
     pub(super) fn carry_out(&mut self) {
         let default = self.default_finish();
         match *self.finish.get_or_insert(default) {
+            Finish::Save if self.reopened.is_some() => self.save(true),
             // A package that moves a database holds the confirmation, so saving needs it too.
             _ if self.transfer.as_ref().is_some_and(|transfer| transfer.unconfirmed_moves().is_some()) => {
                 self.dialog = Some(Dialog::Confirm(self.losses()))

@@ -1,5 +1,6 @@
 //! Takes in what the workers found.
 
+use super::Transferring;
 use super::{Answer, Dialog, Finish, FormId, Lane, Place, Question, Step, Wizard};
 use crate::catalog::TableEntry;
 use crate::connect::options::FORMAT;
@@ -142,6 +143,11 @@ impl Wizard {
 
     /// Opens both ends again and goes on to the columns, as if the user had pressed Enter at each step.
     pub(super) fn reopen(&mut self, package: Reopened) {
+        if let Some((_, task)) = &package.objects {
+            self.transfer = Some(Transferring::reopened(&package.ends, task));
+            self.reopened = Some(package);
+            return self.go_to(Step::Objects);
+        }
         for (place, endpoint) in
             [(Place::Source, &package.ends.source), (Place::Destination, &package.ends.destination)]
         {

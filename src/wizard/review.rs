@@ -43,14 +43,14 @@ impl Wizard {
 
     /// What running will destroy, or may for all that the wizard can tell.
     pub fn losses(&self) -> Vec<String> {
-        if let Some(transfer) = &self.transfer {
-            return transfer.losses();
-        }
-        let Some(destination) = self.destination() else { return Vec::new() };
         let others = self.reopened.as_ref().map(|package| package.other_steps()).filter(|steps| !steps.is_empty());
         let others =
             others.map(|steps| format!("The package also runs {}, which may change data.", show::list(steps, "and")));
-        self.plans().filter_map(|plan| plan.loss(destination)).chain(others).collect()
+        let own = match (&self.transfer, self.destination()) {
+            (Some(transfer), _) => transfer.losses(),
+            (None, destination) => self.plans().filter_map(|plan| plan.loss(destination?)).collect(),
+        };
+        own.into_iter().chain(others).collect()
     }
 
     pub(super) fn review_lines(&self) -> Vec<Line> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{Effect, Lane, Place, Replaces, Request, Step, Wizard};
+use super::{Effect, Lane, Place, Replaces, Request, Step, Transferring, Wizard};
 use crate::catalog::TableEntry;
 use crate::connect::Mode;
 use crate::data::{Problem, Result};
@@ -80,11 +80,12 @@ impl Wizard {
     pub(super) fn package(&self, path: &Path) -> Option<(Package, PathBuf)> {
         let path = self.here.join(self.reopened.as_ref().map_or(path, |reopened| &reopened.file.path));
         let folder = PackageFile::folder(&path);
-        if let Some(transfer) = &self.transfer {
-            return Some((
-                Transfer::package(&transfer.transfers(), &PackageFile::name_for(&path), &self.here, folder),
-                folder.to_owned(),
-            ));
+        if let Some(transfers) = self.transfer.as_ref().map(Transferring::transfers) {
+            let package = match &self.reopened {
+                Some(reopened) => reopened.revise_objects(transfers.first()?, &self.here),
+                None => Transfer::package(&transfers, &PackageFile::name_for(&path), &self.here, folder),
+            };
+            return Some((package, folder.to_owned()));
         }
         let build = |job: Job| match &self.reopened {
             Some(reopened) => reopened.revise(job),

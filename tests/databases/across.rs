@@ -102,7 +102,7 @@ mod from_sqlite {
             "PRAGMA foreign_keys = OFF; CREATE TABLE p (id integer PRIMARY KEY); CREATE TABLE c (p int REFERENCES p); INSERT INTO c VALUES (9)",
         );
         let copied = Place::unmade(Some(server));
-        copy(&source, &copied, "").succeeds().says(&["foreign key of c"]);
+        copy(&source, &copied, "").succeeds().says(&["foreign key (p) of c"]);
         assert_eq!(copied.sql("SELECT p FROM c"), ["9"]);
     }
 
@@ -116,7 +116,7 @@ mod from_sqlite {
         let (copied, folder) = (Place::unmade(Some(server)), Folder::new());
         let review = folder.out(&format!("copy-database {} {} --review", source.url(), copied.url()));
         for object in [
-            "check of t: ",
+            "check (a % 2 = 0) of t: ",
             "default of t.b: ",
             "formula of t.c: ",
             "index by_sum of t: ",

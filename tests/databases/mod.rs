@@ -5,6 +5,7 @@ mod choices;
 mod logins;
 mod safety;
 mod translation;
+mod values;
 mod within;
 mod wizard;
 

@@ -184,3 +184,37 @@ fn a_saved_move_holds_its_confirmation_and_no_other_database_passes_for_it() {
     folder.run("run p.toml").succeeds();
     assert_eq!(folder.files(), ["b.db", "p.toml", "q.toml"]);
 }
+
+#[test]
+#[ignore = "needs a server"]
+fn a_copy_under_steady_writes_has_no_orphans() {
+    for server in [Server::Postgres, Server::MySql] {
+        let (source, is_done) = (Place::shop(Some(server)), AtomicBool::new(false));
+        let write = || {
+            for id in (10..).take_while(|_| !is_done.load(Ordering::Relaxed)) {
+                source.execute(&format!(
+                    "INSERT INTO customers (id, code) VALUES ({id}, 'c{id}'); INSERT INTO orders (customer) VALUES ({id});
+                    DELETE FROM customers WHERE id = {id} - 3"
+                ));
+            }
+        };
+        let copies = std::thread::scope(|scope| {
+            scope.spawn(write);
+            let copies = [None, Some(server), None, Some(server)]
+                .map(Place::unmade)
+                .map(|to| (copy(&source, &to, "--verify"), to));
+            is_done.store(true, Ordering::Relaxed);
+            copies
+        });
+        let mut newest = Vec::new();
+        for (ran, copied) in copies {
+            ran.succeeds();
+            assert_eq!(
+                copied.sql("SELECT count(*) FROM orders WHERE customer NOT IN (SELECT id FROM customers)"),
+                ["0"]
+            );
+            newest.push(copied.sql("SELECT max(id) FROM customers"));
+        }
+        assert_ne!(newest[0], newest[3], "nothing was written meanwhile");
+    }
+}

@@ -112,3 +112,48 @@ fn a_servers_database_is_picked_renamed_and_copied_with_its_logins() {
     screen.press("<Enter>").shows(&["Done"]);
     assert_eq!(copied.sql("SELECT goods FROM totals"), ["5"]);
 }
+
+#[test]
+fn a_saved_package_is_reopened_and_only_what_changes_is_rewritten() {
+    let (place, _) = shop();
+    let folder = folder(&place);
+    folder
+        .run("copy-database shop.db b.db --exclude 'apa*' --exclude indexes:by_day --jobs 3 --save p.toml --run")
+        .succeeds();
+    let saved = format!("# Mine\n{}", folder.read("p.toml"));
+    folder.write("p.toml", &saved);
+    let open = || {
+        let mut screen = Screen::open(folder, "");
+        screen.press("<Down*2><Enter>p.toml<Enter>").shows(&["[Objects]", "[ ] apart", "[x] orders"]);
+        screen
+    };
+    open().press("<Enter><Enter>");
+    assert_eq!(folder.read("p.toml"), saved);
+    open().press("/totals<Enter> <Enter><Enter>");
+    let revised = folder.read("p.toml");
+    assert!(revised.starts_with("# Mine") && revised.contains("jobs = 3"), "{revised}");
+    std::fs::remove_file(folder.path("b.db")).unwrap();
+    folder.run("run p.toml").succeeds();
+    let made = folder.query("b.db", "SELECT name FROM sqlite_schema WHERE name NOT LIKE 'sqlite%' ORDER BY 1");
+    assert_eq!(made, ["'customers'", "'orders'"]);
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn several_databases_get_a_file_each() {
+    let (sources, folder) = ([Place::shop(Some(Server::Postgres)), Place::shop(Some(Server::Postgres))], Folder::new());
+    let mut screen = Screen::open(&folder, "");
+    screen.press("<Down><Enter>").paste(&Server::Postgres.url()).press("<Enter><Enter>");
+    for source in &sources {
+        screen
+            .press("/")
+            .paste(source.name())
+            .press("<Enter> ")
+            .shows(&[&format!("→ {}.db", source.name())])
+            .press("/<Esc>");
+    }
+    screen.press("<Enter*3>").shows(&["Done"]);
+    for source in &sources {
+        assert_eq!(folder.query(&format!("{}.db", source.name()), "SELECT goods FROM totals"), ["5"]);
+    }
+}

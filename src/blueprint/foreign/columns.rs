@@ -5,9 +5,12 @@ use glob::{MatchOptions, Pattern};
 use super::{Foreign, listed};
 use crate::blueprint::{Studier, Study};
 use crate::catalog::{Holds, KeyShape, Shape, Table, TableShape};
-use crate::data::{Column, DataType, Result, names, show};
+use crate::data::{Column, DataType, Decimal, Inference, Result, names, show};
+use crate::sql::Offsets;
 use crate::sql::translate::{Class, Field, Relation};
-use crate::transform::{ColumnMap, Feed, Route};
+use crate::transform::{ColumnMap, Feed, Route, Transform};
+
+const SPARE_DECIMALS: u8 = 10;
 
 pub struct PlannedColumn {
     pub map: ColumnMap,
@@ -85,7 +88,17 @@ impl Foreign<'_, '_> {
             }
         }
         for at in self.tables.keys().copied().collect::<Vec<_>>() {
-            let columns = &self.tables[&at].columns;
+            let (columns, owner) = (&self.tables[&at].columns, self.draft.original.objects[at].full_name());
+            let shortened = |column: &PlannedColumn| {
+                let fitted =
+                    length(column.data_type).filter(|fitted| Some(*fitted) < column.map.data_type.and_then(length))?;
+                Some(format!(
+                    "{owner}.{} gets a length of {}, so that the destination can index it.",
+                    column.source.name,
+                    show::count(fitted.into())
+                ))
+            };
+            self.draft.blueprint.notes.extend(columns.iter().filter_map(shortened));
             let field = |column: &PlannedColumn| Field {
                 from: column.source.name.clone(),
                 to: column.map.to.clone(),
@@ -145,7 +158,11 @@ impl Foreign<'_, '_> {
                 data_type: stated,
                 ..ColumnMap::new(name, Feed::Name(source.name.clone()))
             };
+            self.keep_instants(&mut map, &source, found, &label);
             route.complete(&mut map, Some(&source), found, None);
+            if stated.is_none() && source.data_type == DataType::Numeric {
+                self.leave_room_for_decimals(&mut map, &label);
+            }
             let data_type = map.data_type.unwrap_or_default();
             let fell_to_text = matches!(data_type, DataType::Text { .. })
                 && !matches!(source.data_type, DataType::Text { .. } | DataType::Any);
@@ -163,6 +180,42 @@ impl Foreign<'_, '_> {
             columns.push(PlannedColumn { map, source, data_type, is_exact: !is_collated, is_collated, longest });
         }
         PlannedTable { columns, finder }
+    }
+
+    /// Where a column cannot have offsets, times that are all in UTC lose nothing without them.
+    fn keep_instants(&mut self, map: &mut ColumnMap, source: &Column, found: Option<&Inference>, label: &str) {
+        let (DataType::Zoned { digits }, traits) = (source.data_type, self.to.traits()) else { return };
+        let fits = |found: &Inference| {
+            found.off_utc.is_none()
+                && found.unusual_digits.is_none()
+                && matches!(found.data_type, DataType::Zoned { .. })
+        };
+        let is_lossless = traits.offsets == Offsets::Lacking && found.is_some_and(fits);
+        if map.data_type.map_or(is_lossless, |stated| matches!(stated, DataType::DateTime { .. })) {
+            map.transforms.push(Transform::LocalTime("UTC".to_owned()));
+            map.data_type
+                .get_or_insert(DataType::DateTime { digits: digits.map(|digits| digits.min(traits.second_digits)) });
+            self.draft.blueprint.notes.push(format!("{label} holds its times in UTC, with no offset."));
+        }
+    }
+
+    /// The type that today's values need would round those that are written later.
+    fn leave_room_for_decimals(&mut self, map: &mut ColumnMap, label: &str) {
+        let is_unbounded = !self.to.native_type(DataType::Numeric).contains('(');
+        let scale = match map.data_type.filter(|_| self.to.habits().has_exact_types) {
+            Some(DataType::Integer { .. } | DataType::Decimal { .. }) if is_unbounded => {
+                return map.data_type = Some(DataType::Numeric);
+            }
+            Some(DataType::Decimal { precision: Decimal::MAX_DIGITS, scale }) => scale,
+            Some(DataType::Decimal { scale, .. }) => scale.max(SPARE_DECIMALS),
+            Some(DataType::Integer { .. } | DataType::Numeric) if !is_unbounded => SPARE_DECIMALS,
+            _ => return,
+        };
+        map.data_type = Some(DataType::Decimal { precision: Decimal::MAX_DIGITS, scale });
+        self.draft
+            .blueprint
+            .notes
+            .push(format!("{label} gets {scale} decimals, since the destination has no decimal without a size."));
     }
 
     /// The last of the user's that is for this column.
@@ -191,9 +244,14 @@ impl Foreign<'_, '_> {
 
     /// Gives the key's columns a length that the destination can index, if their values allow it.
     fn fit_key(&mut self, table: usize, at: usize, key: &KeyShape) {
-        let (habits, usual, owner) =
-            (self.to.habits(), self.to.traits().longest_key, self.draft.original.objects[table].full_name());
-        let Some(planned) = self.tables.get_mut(&table) else { return };
+        let (habits, usual) = (self.to.habits(), self.to.traits().longest_key);
+        // A column that others refer to passes its length on, and they may share an index with more.
+        let is_roomy = key.columns.len() == 1 && !key.is_primary && !self.is_referred_to(table, key);
+        let Some(planned) =
+            self.tables.get_mut(&table).filter(|_| key.condition.is_none() || habits.has_partial_indexes)
+        else {
+            return;
+        };
         let Some(places) = planned.positions(key.columns.iter().map(|(name, _)| name)) else {
             return self.keep_back(at, "it is not on plain columns");
         };
@@ -206,8 +264,11 @@ impl Foreign<'_, '_> {
             if width(&lengths) > widest.into() && !(is_single && lengths[0] <= Some(widest)) {
                 for (length, place) in lengths.iter_mut().zip(&places).filter(|(length, _)| **length > Some(usual)) {
                     let longest = planned.columns[*place].longest.unwrap_or(0);
-                    *length =
-                        Some(if longest <= usual { usual } else { longest.max(if is_single { widest } else { 0 }) });
+                    *length = Some(if longest <= usual && !is_roomy {
+                        usual
+                    } else {
+                        longest.max(if is_single { widest } else { 0 })
+                    });
                 }
                 if width(&lengths) > widest.into() {
                     return self.keep_back(
@@ -221,11 +282,6 @@ impl Foreign<'_, '_> {
             let column = &mut planned.columns[place];
             if let Some(fitted) = fitted.filter(|fitted| length(column.data_type) != Some(*fitted)) {
                 column.data_type = column.data_type.with_size(&fitted.to_string()).unwrap_or(column.data_type);
-                let limit = show::count(fitted.into());
-                self.draft.blueprint.notes.push(format!(
-                    "{owner}.{} gets a length of {limit}, since the destination indexes no column of any length.",
-                    column.source.name
-                ));
             }
             column.map.not_null |= key.is_primary;
             column.is_exact |= key.is_unique && habits.folds_accents;
@@ -288,6 +344,7 @@ impl Foreign<'_, '_> {
             DataType::Decimal { .. } if native.contains("text") => Class::Opaque,
             DataType::Decimal { scale: 31.., .. } | DataType::Binary { .. } | DataType::Any => Class::Opaque,
             DataType::Zoned { .. } if is_exact != [true; 2] => Class::Opaque,
+            _ if !column.map.transforms.is_empty() => Class::Opaque,
             typed => Class::Typed(typed),
         }
     }

@@ -35,7 +35,7 @@ impl Foreign<'_, '_> {
         self.tables.get(&table)?.positions(key.columns.iter().map(|(name, _)| name))
     }
 
-    fn is_referred_to(&self, table: usize, key: &KeyShape) -> bool {
+    pub(super) fn is_referred_to(&self, table: usize, key: &KeyShape) -> bool {
         let (objects, places) = (&self.draft.original.objects, self.places(table, key).map(BTreeSet::from_iter));
         let refers = |key: &ForeignShape| {
             key.parent == objects[table].id

@@ -3,6 +3,7 @@
 use super::{Foreign, UNCERTAIN};
 use crate::catalog::{Phase, Shape};
 use crate::data::DataType;
+use crate::sql::translate::Translator;
 use crate::sql::{Comment, Inline};
 
 /// What stands in a table's definition besides its columns' names and types.
@@ -130,7 +131,9 @@ impl Foreign<'_, '_> {
             // A date that had to stay text would get its default in another spelling than its values have.
             let is_respelled = matches!(column.data_type, DataType::Text { .. })
                 && !matches!(column.source.data_type, DataType::Text { .. } | DataType::Any);
-            Some((place, self.translator().default(expression, column.data_type).filter(|_| !is_respelled)?))
+            let is_in_utc = !column.map.transforms.is_empty();
+            let translate = if is_in_utc { Translator::default_in_utc } else { Translator::default };
+            Some((place, translate(self.translator(), expression, column.data_type).filter(|_| !is_respelled)?))
         };
         match planned.position(name).and_then(translated) {
             Some((place, sql)) => drop(clauses.defaults[place].get_or_insert(format!("DEFAULT {sql}"))),

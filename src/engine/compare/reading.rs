@@ -82,6 +82,10 @@ pub fn encode(value: Value, to: DataType, by_instant: bool, out: &mut Vec<u8>) {
         Value::DateTime(date, clock) => {
             return put(b'm', &moment((days::day_number(date), clock.nanos()), 0).to_le_bytes());
         }
+        // A database's copy keeps instants so where it cannot have offsets.
+        Value::Zoned(date, clock, 0) if by_instant && matches!(to, DataType::DateTime { .. }) => {
+            return encode(Value::DateTime(date, clock), to, by_instant, out);
+        }
         Value::Zoned(date, clock, east) => {
             return put(
                 b'z',

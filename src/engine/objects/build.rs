@@ -173,11 +173,7 @@ impl<'a> Build<'a> {
                 lock(&self.done).extend(action.undo.clone().map(|undo| (action.phase, undo)));
             }
             result.map_err(|problem| {
-                let fix = problem
-                    .fix
-                    .clone()
-                    .filter(|_| problem.code.is_none())
-                    .unwrap_or("Mend the cause, or leave the object out (--exclude).".to_owned());
+                let fix = problem.fix.clone().filter(|_| problem.code.is_none()).unwrap_or_else(|| action.fix.clone());
                 let message = format!("the {} could not be made: {}", action.label, problem.message);
                 if problem.kind == Kind::Cancelled {
                     problem

@@ -49,7 +49,10 @@ impl TablePlan {
                 _ if column.inferred && wants_reading && found.is_some_and(|found| found.doubt.is_some()) => {
                     (Verdict::Open, None)
                 }
-                (Some(at), _) => assess(&column.map, found, &self.table, at, self.survey.head.line_noun),
+                (Some(at), _) => {
+                    let source = column.source.map(|at| &self.survey.description.table.columns[at]);
+                    assess(&column.map, (source, found), &self.table, at, self.survey.head.line_noun)
+                }
             };
         }
         self.columns = columns;

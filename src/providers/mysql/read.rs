@@ -63,7 +63,7 @@ fn big_endian(bytes: &[u8]) -> u64 {
 
 pub fn refine(field: &mut Field) {
     field.base = field.base.split(' ').next().unwrap_or_default().to_owned();
-    if field.base == "time" {
+    if field.base == "time" || (field.base == "tinyint" && field.column.data_type == DataType::Boolean) {
         field.column.typing = Typing::PerValue;
     }
 }

@@ -12,7 +12,7 @@ const LONGEST_VARCHAR: u32 = 768;
 
 const TYPES: &[NativeType] = &[
     NativeType::new(&["boolean", "bool"], DataType::Boolean)
-        .noting("That is `bit(1)`, and `tinyint(1)`, which needs the type `smallint` if it holds other numbers."),
+        .noting("That is `bit(1)`, and `tinyint(1)`, unless it holds other numbers."),
     NativeType::new(&["tinyint"], SMALL).within(&[Limit::Range { least: -128, most: 127, scale: 0 }]),
     NativeType::new(&["tinyint unsigned"], SMALL).within(&[Limit::Range { least: 0, most: 255, scale: 0 }]),
     NativeType::new(&["smallint"], SMALL),

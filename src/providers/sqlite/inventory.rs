@@ -66,6 +66,7 @@ pub fn inventory(connection: &Connection) -> Result<Inventory> {
                 });
                 let emptied = owner
                     .made_by(Phase::BeforeRows, format!("DELETE FROM {quoted}"))
+                    .defined_as(String::new())
                     .shaped(Shape::Table(TableShape { rows: Holds::Part, ..TableShape::default() }));
                 objects.push(Object { owner: whole.map(|(_, whole, ..)| id(whole)), ..emptied });
             }

@@ -112,7 +112,9 @@ impl<'a> Translator<'a> {
             return self.to.call(builtin, to);
         }
         let mut parser = self.parser(expression);
-        let constant = parser.condition().filter(|_| parser.is_done())?.constant?;
+        let constant = parser.condition().filter(|_| parser.is_done()).and_then(|term| term.constant);
+        let constant =
+            constant.or_else(|| self.parser(expression).text_of_own_type().filter(|_| to == DataType::TEXT))?;
         // An engine spells a number or a flag as text in its own way.
         let is_respelled = matches!(to, DataType::Text { .. })
             && !matches!(constant, OwnedValue::Text(_) | OwnedValue::Null | OwnedValue::Integer(_));
@@ -125,6 +127,14 @@ impl<'a> Translator<'a> {
         } else {
             literal
         })
+    }
+
+    /// For a column that had offsets, and holds its times in UTC.
+    pub fn default_in_utc(self, expression: &'a str, to: DataType) -> Option<String> {
+        let builtin = self.builtin(expression)?;
+        let is_instant =
+            builtin == Builtin::Instant || (builtin == Builtin::Now && self.from.habits().has_session_zone);
+        self.to.call(Builtin::NowInUtc, to).filter(|_| is_instant)
     }
 
     /// A check's or a partial index's condition on one table.

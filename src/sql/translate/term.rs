@@ -170,6 +170,14 @@ impl Parser<'_> {
         (!may_escape).then(|| self.constant(OwnedValue::Text(inside.replace("''", "'"))))
     }
 
+    /// `'ok'::mood` or `'{}'::jsonb`, which PostgreSQL spells as it does the type's values.
+    pub(super) fn text_of_own_type(&mut self) -> Option<OwnedValue> {
+        let text = (self.peek() == Some(&Token::Text)).then(|| self.text())??.constant;
+        self.expect("::").and_then(|()| self.path())?;
+        self.symbols("[]");
+        text.filter(|_| self.is_done())
+    }
+
     fn column(&mut self) -> Option<Term> {
         let path = self.path()?;
         let (name, qualifier) = (path.last()?, path.len().checked_sub(2).map(|at| &path[at]));

@@ -29,7 +29,7 @@ pub fn line(text: &str, style: Style) -> Line<'static> {
 /// Text broken at spaces to fit. Later lines keep the first one's indent.
 pub fn wrapped(text: &str, style: Style, width: u16) -> Vec<Line<'static>> {
     let (text, width) = (show::printable(text), usize::from(width).max(8));
-    let indent = " ".repeat((text.len() - text.trim_start().len()).min(width / 2));
+    let indent = " ".repeat((text.len() - text.trim_start().trim_start_matches("- ").len()).min(width / 2));
     let mut lines = vec![String::new()];
     let mut used = 0;
     for word in text.split_inclusive(' ') {

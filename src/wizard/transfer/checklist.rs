@@ -107,6 +107,7 @@ impl Transferring {
                 }
                 _ => Vec::new(),
             };
+            database.written.take_if(|_| !matches!(subject, Subject::Logins(_)));
             for at in objects {
                 if is_on {
                     database.unticked.remove(&at)
@@ -136,6 +137,11 @@ impl Transferring {
             let detail = self.transfer(at).filter(|_| database.selected).map(|transfer| {
                 let into = transfer.to.database_name();
                 let fate = match database.existing {
+                    _ if !transfer.to.is_server()
+                        && self.end(1).is_some_and(|typed| typed.location != transfer.to.location) =>
+                    {
+                        "a file of its own"
+                    }
                     _ if !self.is_there(&into) => "new",
                     Existing::Stop => "exists; used if it is empty",
                     other => other.word(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{DatabaseState, Transferring};
+use super::{DatabaseState, Entry, Transferring};
 use crate::blueprint::{Content, Existing, Graph};
 use crate::catalog::Inventory;
 use crate::connect::{Endpoint, Role};
@@ -48,8 +48,11 @@ impl Transferring {
     }
 
     pub(in crate::wizard) fn take_inventory(&mut self, at: usize, found: Result<Inventory>) {
-        self.databases[at].graph =
-            Some(found.map(|inventory| Arc::new((Graph::new(inventory.objects), inventory.home))));
+        let found = found.map(|inventory| Arc::new((Graph::new(inventory.objects), inventory.home)));
+        if let Ok((graph, home)) = found.as_deref() {
+            self.databases[at].tick_as_written(graph, home);
+        }
+        self.databases[at].graph = Some(found);
     }
 
     pub(in crate::wizard) fn take_assessment(&mut self, at: usize, transfer: Transfer, found: Result<Arc<Assessment>>) {
@@ -128,16 +131,17 @@ impl Transferring {
             let word = crate::data::Keyword::word(existing);
             (word.to_owned(), existing.meaning().to_owned(), Message::set(FormId::Database, "existing", word))
         };
-        let back = match self.is_of_objects {
-            true => ("go back", "choose other objects", Message::GoTo(Step::Objects)),
-            false if self.end(1).is_some_and(Endpoint::is_server) => {
+        let back = match self.entry {
+            Entry::Tables | Entry::Package => ("go back", "choose other objects", Message::GoTo(Step::Objects)),
+            Entry::Start if self.end(1).is_some_and(Endpoint::is_server) => {
                 ("another name", "leave it alone", Message::OpenForm(FormId::Database, "into"))
             }
-            false => ("another file", "leave it alone", Message::GoTo(Step::Destination)),
+            Entry::Start => ("another file", "leave it alone", Message::GoTo(Step::Destination)),
         };
         let others = [Existing::Merge, Existing::Replace, Existing::Overwrite].into_iter();
         let others = others.filter(|other| {
-            *other != self.databases[self.current].existing && !(self.is_of_objects && *other == Existing::Overwrite)
+            *other != self.databases[self.current].existing
+                && !(self.entry == Entry::Tables && *other == Existing::Overwrite)
         });
         let answers = [(back.0.to_owned(), back.1.to_owned(), back.2)].into_iter().chain(others.map(way));
         Question::new("It is there already", crate::data::show::sentence(&problem.headline()), answers)

@@ -1,6 +1,6 @@
 //! What to do with one database, and how to copy objects.
 
-use super::Transferring;
+use super::{Entry, Transferring};
 use crate::blueprint::{Content, Existing, Scope};
 use crate::data::{Keyword, Problem, Result};
 use crate::wizard::Field;
@@ -72,7 +72,7 @@ impl Transferring {
         fields
             .into_iter()
             .chain(is_between_engines.then_some(types))
-            .chain(self.is_of_objects.then(|| self.existing_field()))
+            .chain((self.entry != Entry::Start).then(|| self.existing_field()))
             .collect()
     }
 

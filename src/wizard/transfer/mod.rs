@@ -4,6 +4,7 @@
 mod checklist;
 mod flow;
 mod forms;
+mod reopen;
 mod review;
 
 use std::collections::HashSet;
@@ -19,12 +20,21 @@ use crate::connect::Endpoint;
 use crate::data::{DataType, Result};
 use crate::engine::Assessment;
 use crate::package::ObjectsTask;
-use crate::plan::Transfer;
+use crate::plan::{Ends, Transfer};
+use crate::stream::Location;
+
+/// Where the user came from. Only from the start are there databases to choose.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Entry {
+    #[default]
+    Start,
+    Tables,
+    Package,
+}
 
 #[derive(Default)]
 pub struct Transferring {
-    /// It copies objects into a database that stays, and was reached from the list of tables.
-    pub is_of_objects: bool,
+    pub entry: Entry,
     pub checklist: Checklist,
     /// The source and the destination, each with its server's databases.
     ends: [Option<(Endpoint, Vec<String>)>; 2],
@@ -52,6 +62,10 @@ struct DatabaseState {
     graph: Option<Result<Arc<(Graph, String)>>>,
     unticked: HashSet<usize>,
     skipped_kinds: Vec<ObjectKind>,
+    /// A package's own words for its objects and for what it excludes, which hold until the list is changed.
+    written: Option<(Vec<Selector>, Vec<Selector>)>,
+    /// A package may exclude single parts of objects, which the list does not show.
+    skipped_parts: Vec<Selector>,
     /// With the choices that it was made for.
     assessed: Option<(Transfer, Result<Arc<Assessment>>)>,
 }
@@ -93,6 +107,13 @@ impl DatabaseState {
 }
 
 impl Transferring {
+    fn between(ends: &Ends, entry: Entry, existing: Existing) -> Self {
+        let database =
+            DatabaseState { name: ends.source.database_name(), selected: true, existing, ..DatabaseState::default() };
+        let ends = [&ends.source, &ends.destination].map(|end| Some((end.clone(), Vec::new())));
+        Self { entry, ends, databases: vec![database], ..Self::default() }
+    }
+
     pub(super) fn end(&self, at: usize) -> Option<&Endpoint> {
         self.ends[at].as_ref().map(|(end, _)| end)
     }
@@ -106,9 +127,11 @@ impl Transferring {
     }
 
     fn scope(&self, database: &DatabaseState) -> Scope {
+        let skipped = database.skipped_kinds.iter().copied().map(Selector::all).chain(database.skipped_parts.clone());
+        let (objects, exclude) = database.written.clone().unwrap_or_else(|| (database.objects(), skipped.collect()));
         Scope {
-            objects: database.objects(),
-            exclude: database.skipped_kinds.iter().copied().map(Selector::all).collect(),
+            objects,
+            exclude,
             without_dependencies: self.without_dependencies,
             types: self.types.1.clone(),
             content: self.content,
@@ -131,7 +154,17 @@ impl Transferring {
             ..ObjectsTask::default()
         };
         let into = database.into.as_deref().or((!is_one).then_some(&database.name));
-        Some(Transfer::new([self.end(0)?, self.end(1)?], Some(&database.name), into, task))
+        let mut transfer = Transfer::new([self.end(0)?, self.end(1)?], Some(&database.name), into, task);
+        // A file holds one database, and the name that was proposed for it came before any was chosen.
+        let is_proposed = self.entry == Entry::Start && transfer.to.location.stem() == self.end(0)?.location.stem();
+        if let Location::File(path) = &mut transfer.to.location
+            && transfer.from.is_server()
+            && (!is_one || is_proposed)
+        {
+            let ending = path.extension().map(|ending| format!(".{}", ending.display())).unwrap_or_default();
+            path.set_file_name(transfer.from.location.stem() + &ending);
+        }
+        Some(transfer)
     }
 
     pub(super) fn transfers(&self) -> Vec<Transfer> {
@@ -154,7 +187,8 @@ impl Transferring {
         let all =
             [Step::Source, Step::Destination, Step::Databases, Step::Objects, Step::Logins, Step::Review, Step::Run];
         let applies = |step: &Step| match step {
-            Step::Databases => !self.is_of_objects,
+            Step::Source | Step::Destination => self.entry != Entry::Package,
+            Step::Databases => self.entry == Entry::Start,
             Step::Logins => self.has_logins() && self.content != Content::Data,
             _ => true,
         };
@@ -164,7 +198,7 @@ impl Transferring {
 
 impl Wizard {
     pub(super) fn begin_transfer(&mut self) {
-        self.transfer = Some(Transferring::default());
+        (self.transfer, self.reopened) = (Some(Transferring::default()), None);
         self.go_to(Step::Source);
     }
 
@@ -178,15 +212,7 @@ impl Wizard {
 
     pub(super) fn use_objects(&mut self) {
         let Some(ends) = self.ends() else { return };
-        let database = DatabaseState {
-            name: ends.source.database_name(),
-            selected: true,
-            existing: Existing::Merge,
-            ..DatabaseState::default()
-        };
-        let ends = [ends.source, ends.destination].map(|end| Some((end, Vec::new())));
-        self.transfer =
-            Some(Transferring { is_of_objects: true, ends, databases: vec![database], ..Transferring::default() });
+        self.transfer = Some(Transferring::between(&ends, Entry::Tables, Existing::Merge));
         self.go_to(Step::Objects);
     }
 }

@@ -59,7 +59,7 @@ pub fn review_of(all: &[(&Transfer, &Assessment)], here: Option<&Path>) -> Vec<L
         all.iter().flat_map(|(transfer, found)| texts(transfer, found)).map(|text| line(tone, text)).collect()
     };
     let prefixed = |transfer: &Transfer, text: String| {
-        if all.len() > 1 { format!("{}: {text}", transfer.from.database_name()) } else { text }
+        if all.len() > 1 { format!("- {}: {text}", transfer.from.database_name()) } else { format!("- {text}") }
     };
     let left = |transfer: &Transfer, found: &Assessment| {
         found.blueprint.left.iter().map(|left| prefixed(transfer, format!("{}: {}", left.label, left.why))).collect()
@@ -99,7 +99,12 @@ pub fn review_of(all: &[(&Transfer, &Assessment)], here: Option<&Path>) -> Vec<L
             "Worth knowing",
             notes
                 .into_iter()
-                .chain(passwords.into_iter().filter(|_| here.is_some()).map(|note| line(Tone::Warning, note)))
+                .chain(
+                    passwords
+                        .into_iter()
+                        .filter(|_| here.is_some())
+                        .map(|note| line(Tone::Warning, format!("- {note}"))),
+                )
                 .collect(),
         ),
         (

@@ -11,7 +11,7 @@ use super::{LEXICON, SqlServer};
 use crate::catalog::{Inventory, Object, ObjectKind};
 use crate::connect::Groundwork;
 use crate::data::{Problem, Result};
-use crate::server::objects::{Connect, Objects, Siting, rights, rights_query};
+use crate::server::objects::{Connect, Joined, Objects, Siting, rights, rights_query};
 use crate::server::{Link, Record};
 use crate::sql::{Dialect, mentions};
 
@@ -101,12 +101,7 @@ fn reading<'a>(link: &'a mut dyn Link, about: &'a Record) -> Reading<'a> {
 
 impl Objects for SqlServer {
     /// A snapshot is one connection's own.
-    fn snapshot(
-        &self,
-        first: &mut dyn Link,
-        more: usize,
-        connect: Connect,
-    ) -> Result<(Vec<Box<dyn Link>>, Option<String>)> {
+    fn snapshot(&self, first: &mut dyn Link, more: usize, connect: Connect) -> Result<Joined> {
         if !first
             .fetch("SELECT 1 FROM sys.databases WHERE name = DB_NAME() AND snapshot_isolation_state = 1", &[])?
             .is_empty()

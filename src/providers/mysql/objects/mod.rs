@@ -9,7 +9,7 @@ use super::{LEXICON, MySql};
 use crate::catalog::{Inventory, Object, ObjectKind, Phase};
 use crate::connect::Groundwork;
 use crate::data::{Problem, Result, show};
-use crate::server::objects::{Connect, Objects, Siting, Undoable};
+use crate::server::objects::{Connect, Joined, Objects, Siting, Undoable};
 use crate::server::{Link, Record, hidden_name};
 use crate::sql::tokens::{Token, replaced};
 use crate::sql::{Dialect, mentions};
@@ -46,12 +46,7 @@ fn lock_tables<'a>(quoted: impl Iterator<Item = &'a str>, how: &str) -> Option<S
 
 impl Objects for MySql {
     /// Connections see the same moment only if nobody writes while they begin.
-    fn snapshot(
-        &self,
-        first: &mut dyn Link,
-        more: usize,
-        connect: Connect,
-    ) -> Result<(Vec<Box<dyn Link>>, Option<String>)> {
+    fn snapshot(&self, first: &mut dyn Link, more: usize, connect: Connect) -> Result<Joined> {
         let sql = "SELECT TABLE_NAME, COALESCE(e.TRANSACTIONS, 'YES') = 'YES' FROM information_schema.TABLES t LEFT JOIN information_schema.ENGINES e ON e.ENGINE = t.ENGINE
             WHERE TABLE_SCHEMA = DATABASE() AND TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED')";
         let tables = first.fetch(sql, &[])?;

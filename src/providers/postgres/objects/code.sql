@@ -92,7 +92,7 @@ FROM (
 
 SELECT jsonb_build_object('id', name, 'kind', 'others', 'name', name, 'obstacle', 'objects of this kind are not copied; pg_dump has them', 'drop', dropping)
 FROM (
-  SELECT count(*) || ' large objects', 'SELECT count(lo_unlink(oid)) FROM pg_catalog.pg_largeobject_metadata' FROM pg_largeobject_metadata HAVING count(*) > 0
+  SELECT count(*) || CASE count(*) WHEN 1 THEN ' large object' ELSE ' large objects' END, 'SELECT count(lo_unlink(oid)) FROM pg_catalog.pg_largeobject_metadata' FROM pg_largeobject_metadata HAVING count(*) > 0
   UNION ALL SELECT count(*) || ' security labels', NULL FROM pg_seclabel HAVING count(*) > 0
   UNION ALL SELECT 'subscription ' || subname, NULL FROM pg_subscription WHERE subdbid = (SELECT oid FROM pg_database WHERE datname = current_database())
 ) other(name, dropping);

@@ -9,7 +9,7 @@ use super::read::TEXT_FORMS;
 use crate::catalog::{Inventory, Object};
 use crate::connect::Groundwork;
 use crate::data::{Problem, Result};
-use crate::server::objects::{Connect, Objects, Siting, rights, rights_query};
+use crate::server::objects::{Connect, Joined, Objects, Siting, rights, rights_query};
 use crate::server::{Link, Record, hidden_name};
 use crate::sql::Dialect;
 
@@ -37,12 +37,7 @@ fn server_rights(link: &mut dyn Link, more: &[(&str, &str)]) -> Result<Vec<Strin
 }
 
 impl Objects for Postgres {
-    fn snapshot(
-        &self,
-        first: &mut dyn Link,
-        more: usize,
-        connect: Connect,
-    ) -> Result<(Vec<Box<dyn Link>>, Option<String>)> {
+    fn snapshot(&self, first: &mut dyn Link, more: usize, connect: Connect) -> Result<Joined> {
         // TRUNCATE, and an ALTER that rewrites a table, would empty it for a snapshot that was taken before.
         let readable = "SELECT string_agg('ONLY ' || oid::regclass, ', ') FROM pg_catalog.pg_class
             WHERE oid >= 16384 AND relkind IN ('r', 'p') AND relpersistence <> 't' AND has_schema_privilege(relnamespace, 'USAGE') AND has_table_privilege(oid, 'SELECT')";
