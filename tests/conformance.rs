@@ -260,7 +260,7 @@ fn on_request_a_batch_is_taken_whole_or_not_at_all(subject: &Subject) {
     let mut bad = numbered(100..300);
     bad.extend_from(&batch(&[vec![first, Value::Text(&unfit)]]), 1);
     writer.write(&numbered(0..2)).unwrap();
-    assert_eq!(writer.write(&bad).unwrap_err().position.as_deref(), Some("row 1"), "{endpoint:?}");
+    assert_eq!(writer.write(&bad).unwrap_err().kind, Kind::Value, "{endpoint:?}");
     writer.write(&numbered(2..4)).unwrap();
     writer.finish().unwrap();
     session.stage().unwrap();

@@ -6,6 +6,7 @@ mod conformance;
 #[cfg(unix)]
 mod databases;
 mod independent;
+mod interruptions;
 mod locators;
 mod modes;
 mod packages;

@@ -121,7 +121,7 @@ pub fn databases(endpoint: &Endpoint, role: Role) -> Result<&'static dyn Databas
 }
 
 /// A table's name as its provider lists it.
-fn listed(dialect: &dyn Definitions, schema: &str, table: &str) -> String {
+pub fn listed(dialect: &dyn Definitions, schema: &str, table: &str) -> String {
     if dialect.traits().schemas {
         name::join(Some(schema).filter(|schema| !schema.is_empty()), table)
     } else {

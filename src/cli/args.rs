@@ -173,6 +173,15 @@ pub struct CopyArgs {
     /// Read the destination back, and keep it only if every row is equal
     #[arg(long)]
     verify: bool,
+    /// Set up to N bad rows of each table aside, and exit with 3 if there were any
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    max_errors: u64,
+    /// The file for those rows [default: TABLE-rejects.csv]
+    #[arg(long, value_name = "FILE", requires = "max_errors")]
+    rejects: Option<String>,
+    /// Check every row, say which would not fit, and write nothing
+    #[arg(long, conflicts_with = "save")]
+    pub rehearse: bool,
     /// Write the package to FILE and stop
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
@@ -247,34 +256,21 @@ impl From<ReadArgs> for Request {
 
 impl From<CopyArgs> for Request {
     fn from(args: CopyArgs) -> Self {
-        let CopyArgs {
-            read,
-            into,
-            mode,
-            yes,
-            keys,
-            no_key,
-            identities,
-            no_identity,
-            not_null,
-            nullable,
-            create_sql,
-            verify,
-            ..
-        } = args;
         Self {
-            into,
-            mode,
-            yes,
-            keys,
-            no_key,
-            identities,
-            no_identity,
-            not_null,
-            nullable,
-            create_sql,
-            verify,
-            ..read.into()
+            into: args.into,
+            mode: args.mode,
+            yes: args.yes,
+            keys: args.keys,
+            no_key: args.no_key,
+            identities: args.identities,
+            no_identity: args.no_identity,
+            not_null: args.not_null,
+            nullable: args.nullable,
+            create_sql: args.create_sql,
+            verify: args.verify,
+            max_errors: args.max_errors,
+            rejects: args.rejects,
+            ..args.read.into()
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::plan::{Ends, Planned, Request, Unattended};
 use crate::stream::{Location, Output};
 
 pub fn copy(args: CopyArgs, context: &Context) -> Result<Exit> {
-    let (json, run, save) = (args.json, args.run, args.save.clone());
+    let (json, run, rehearses, save) = (args.json, args.run, args.rehearse, args.save.clone());
     let ends = context.reach(&args.read.source, &args.read.from, Role::Source).and_then(|source| {
         Ok(Ends { source, destination: context.reach(&args.destination, &args.to, Role::Destination)? })
     });
@@ -19,7 +19,7 @@ pub fn copy(args: CopyArgs, context: &Context) -> Result<Exit> {
         Err(problem) => return output::conclude(Err(vec![problem]), json, false),
     };
     let to_standard_output = ends.destination.location == Location::Standard;
-    if json && to_standard_output {
+    if json && to_standard_output && !rehearses {
         return Err(Problem::usage("--json and the rows cannot both go to standard output"));
     }
     context.cancel_on_signal()?;
@@ -31,6 +31,9 @@ pub fn copy(args: CopyArgs, context: &Context) -> Result<Exit> {
         cancel: &context.cancel,
         here: &context.here,
     };
+    if rehearses {
+        return super::rehearse::rehearse(&job, json);
+    }
     let result = match &save {
         None => {
             job.run(progress::bar).map(|(planned, report)| (report, notes(planned))).map_err(|problem| vec![problem])

@@ -10,6 +10,7 @@ mod look;
 mod output;
 mod packages;
 mod progress;
+mod rehearse;
 mod verify;
 mod wizard;
 
@@ -31,6 +32,7 @@ enum Exit {
     Done = 0,
     Failed = 1,
     Usage = 2,
+    SetAside = 3,
     Cancelled = 130,
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Exit;
 use crate::connect::locator;
 use crate::data::{Kind, Problem, Result, show};
-use crate::engine::{Outcome, Report, Status, StepReport};
+use crate::engine::{Cause, Causes, Outcome, Report, Status, StepReport};
 
 pub fn say(text: &str) {
     // With standard error closed there is nobody to tell.
@@ -44,6 +44,7 @@ pub fn data(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
 
 pub fn exit_of(report: &Report) -> Exit {
     match report.outcome() {
+        Outcome::Succeeded if report.rejected() > 0 => Exit::SetAside,
         Outcome::Succeeded => Exit::Done,
         Outcome::Cancelled => Exit::Cancelled,
         Outcome::Failed if report.problems().all(|problem| problem.kind == Kind::ClosedPipe) => Exit::Done,
@@ -58,10 +59,11 @@ pub fn report(report: &Report, notes: &[String], quiet: bool) -> Exit {
         return exit;
     }
     let several = report.copies().nth(1).is_some();
-    notes.iter().filter(|_| exit == Exit::Done).for_each(|note| say(&format!("note: {note}")));
+    let is_done = matches!(exit, Exit::Done | Exit::SetAside);
+    notes.iter().filter(|_| is_done).for_each(|note| say(&format!("note: {note}")));
     for step in report.copies() {
         let place = step.copied_to.as_deref().unwrap_or_default();
-        if several || exit != Exit::Done {
+        if several || !is_done {
             say(&format!("{place}: {}", show::counted(step.written, "row")));
         }
         step.remarks().for_each(|note| say(&format!("{}{note}", if several { "  " } else { "" })));
@@ -81,7 +83,7 @@ pub fn report(report: &Report, notes: &[String], quiet: bool) -> Exit {
     report.commit_problem.iter().filter(|failure| failure.kind != Kind::Cancelled).for_each(problem);
     match exit {
         Exit::Done if quiet => {}
-        Exit::Done => say(&report.summary()),
+        Exit::Done | Exit::SetAside => say(&report.summary()),
         Exit::Cancelled => say("Cancelled."),
         _ => {}
     }
@@ -93,6 +95,7 @@ pub fn report(report: &Report, notes: &[String], quiet: bool) -> Exit {
 struct Counts {
     read: u64,
     written: u64,
+    rejected: u64,
     skipped: u64,
     seconds: f64,
 }
@@ -117,6 +120,10 @@ struct JsonStep<'a> {
     #[serde(flatten)]
     counts: Counts,
     verified: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rejects: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    causes: Vec<serde_json::Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tables: Vec<JsonStep<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -134,6 +141,17 @@ struct JsonReport<'a> {
     notes: Vec<&'a String>,
 }
 
+fn json_problem(found: &Problem) -> JsonProblem<'_> {
+    let [subject, position, column, fix, code] =
+        [&found.subject, &found.position, &found.column, &found.fix, &found.code].map(Option::as_deref);
+    JsonProblem { message: &found.message, subject, position, column, fix, code, evidence: &found.evidence }
+}
+
+pub fn json_causes(causes: &Causes) -> Vec<serde_json::Value> {
+    let each = |cause: &Cause| serde_json::json!({ "rows": cause.rows, "examples": Vec::from_iter(cause.examples.iter().map(json_problem)) });
+    causes.all.iter().map(each).collect()
+}
+
 fn json_step(step: &StepReport) -> JsonStep<'_> {
     let status = match &step.status {
         Status::Succeeded if step.undone => "rolled back",
@@ -142,8 +160,13 @@ fn json_step(step: &StepReport) -> JsonStep<'_> {
         Status::Failed(_) => "failed",
         Status::Waiting | Status::Running | Status::NotRun => "not run",
     };
-    let counts =
-        Counts { read: step.read(), written: step.written, skipped: step.skipped, seconds: step.elapsed.as_secs_f64() };
+    let counts = Counts {
+        read: step.read(),
+        written: step.written,
+        rejected: step.rejected.rows,
+        skipped: step.skipped,
+        seconds: step.elapsed.as_secs_f64(),
+    };
     let tables = step.parts.iter().filter(|part| part.copied_to.is_some()).map(json_step).collect();
     let not_copied =
         step.left.iter().map(|left| serde_json::json!({ "object": left.label, "why": left.why })).collect();
@@ -153,6 +176,8 @@ fn json_step(step: &StepReport) -> JsonStep<'_> {
         destination: step.copied_to.as_deref(),
         counts,
         verified: step.verified,
+        rejects: step.rejects.as_ref().map(|path| path.display().to_string()),
+        causes: json_causes(&step.rejected),
         tables,
         not_copied,
         notes: &step.notes,
@@ -161,15 +186,10 @@ fn json_step(step: &StepReport) -> JsonStep<'_> {
 
 /// `early` are problems that kept the run from starting.
 pub fn json(report: &Report, notes: &[String], early: &[Problem], exit: Exit) -> Result<()> {
-    fn problem(found: &Problem) -> JsonProblem<'_> {
-        let [subject, position, column, fix, code] =
-            [&found.subject, &found.position, &found.column, &found.fix, &found.code].map(Option::as_deref);
-        JsonProblem { message: &found.message, subject, position, column, fix, code, evidence: &found.evidence }
-    }
     let total = |count: fn(&StepReport) -> u64| report.copies().map(count).sum();
     let whole = JsonReport {
         status: match exit {
-            Exit::Done => "succeeded",
+            Exit::Done | Exit::SetAside => "succeeded",
             Exit::Failed => "failed",
             Exit::Usage => "invalid",
             Exit::Cancelled => "cancelled",
@@ -177,11 +197,12 @@ pub fn json(report: &Report, notes: &[String], early: &[Problem], exit: Exit) ->
         counts: Counts {
             read: total(StepReport::read),
             written: total(|s| s.written),
+            rejected: report.rejected(),
             skipped: total(|s| s.skipped),
             seconds: report.elapsed.as_secs_f64(),
         },
         steps: report.steps.iter().map(json_step).collect(),
-        errors: early.iter().chain(report.problems()).map(problem).collect(),
+        errors: early.iter().chain(report.problems()).map(json_problem).collect(),
         notes: notes.iter().chain(&report.aftermath).collect(),
     };
     data([serde_json::to_string_pretty(&whole).expect("a report is plain data")])

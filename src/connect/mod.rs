@@ -17,4 +17,4 @@ pub use registry::Registry;
 pub use saved::{Saved, SavedConnections};
 pub use secrets::{Reference, Secrets};
 pub use session::{Savepoint, Session, Target, Writer};
-pub use source::{Deliver, Depth, Description, Finding, Flow, ReadSummary, Rows, Selection, Source};
+pub use source::{Deliver, Depth, Description, Finding, Flow, Punctuation, ReadSummary, Rows, Selection, Source};

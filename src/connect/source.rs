@@ -37,11 +37,13 @@ pub struct Selection {
     pub restart: Option<Origin>,
     /// No more rows than this are wanted. A source that must ask for its rows asks for no more.
     pub limit: Option<u64>,
+    /// A row that cannot be split into the table's columns comes as a rejected one of NULLs, and the reading goes on.
+    pub passes_bad_rows: bool,
 }
 
 impl Selection {
     pub fn new(rows: Rows, options: Options) -> Self {
-        Self { rows, options, restart: None, limit: None }
+        Self { rows, options, restart: None, limit: None, passes_bad_rows: false }
     }
 
     /// The same rows, with everything that was detected now stated.
@@ -73,6 +75,32 @@ pub struct Description {
     /// What a user should know, such as a name that had to change.
     pub notes: Vec<String>,
     pub likely_mark: Option<DecimalMark>,
+    pub punctuation: Punctuation,
+}
+
+/// How the fields of a row's original text are set apart. A source that has no such text leaves it as CSV's.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Punctuation {
+    pub delimiter: String,
+    pub quote: char,
+}
+
+impl Default for Punctuation {
+    fn default() -> Self {
+        Self { delimiter: ",".to_owned(), quote: '"' }
+    }
+}
+
+impl Punctuation {
+    pub fn field(&self, text: &str) -> String {
+        let quote = self.quote;
+        let is_bare = !text.is_empty() && !text.contains([quote, '\r', '\n']) && !text.contains(&self.delimiter);
+        if is_bare {
+            text.to_owned()
+        } else {
+            format!("{quote}{}{quote}", text.replace(quote, &format!("{quote}{quote}")))
+        }
+    }
 }
 
 impl Description {

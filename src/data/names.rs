@@ -54,6 +54,18 @@ pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Str
     }
 }
 
+/// The first columns of a file of rejected rows.
+pub const OF_REJECTS: [&str; 2] = ["rowferry_line", "rowferry_reason"];
+
+/// Rows that were set aside twice have these columns twice, the later ones with a number.
+pub fn is_of_rejects(column: &str) -> bool {
+    OF_REJECTS.iter().any(|name| column.starts_with(name))
+}
+
+pub fn for_file(name: &str) -> String {
+    name.replace(|c: char| !c.is_alphanumeric() && !"-_. ".contains(c), "_")
+}
+
 /// `name`, or the first of `name_2`, `name_3`… that is not taken.
 pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let mut candidates = std::iter::once(name.to_owned()).chain((2..).map(|n| format!("{name}_{n}")));

@@ -1,5 +1,6 @@
 //! Runs packages. It emits events and never prints.
 
+mod causes;
 mod compare;
 mod copy;
 mod destination;
@@ -8,7 +9,9 @@ mod guess;
 mod objects;
 mod pump;
 mod read_back;
+mod rehearsal;
 mod report;
+mod sieve;
 mod sources;
 mod sql;
 mod step;
@@ -16,11 +19,13 @@ mod survey;
 mod unit;
 mod workflow;
 
+pub use causes::{Cause, Causes};
 pub use compare::{Compared, Comparison, Findings, Side};
 pub use destination::{already_exists, refuse_same_table};
 pub use guess::Guess;
 pub use objects::Assessment;
 pub use read_back::read_mapped;
+pub use rehearsal::{Rehearsal, Rehearsed};
 pub use report::{Event, Outcome, Progress, Report, Status, StepReport};
 pub use sources::Sources;
 pub use survey::Survey;

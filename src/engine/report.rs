@@ -1,6 +1,8 @@
 use std::fmt::{self, Display};
+use std::path::PathBuf;
 use std::time::Duration;
 
+use super::Causes;
 use crate::blueprint::Left;
 use crate::data::{Kind, Problem, show};
 
@@ -15,7 +17,7 @@ pub enum Event {
     },
     Ended {
         step: usize,
-        report: StepReport,
+        report: Box<StepReport>,
     },
     /// A step that does many things lists them, and then tells of each.
     Parts {
@@ -70,6 +72,9 @@ pub struct StepReport {
     pub copied_to: Option<String>,
     pub written: u64,
     pub skipped: u64,
+    /// The rows that were set aside, and their file.
+    pub rejected: Causes,
+    pub rejects: Option<PathBuf>,
     /// What it wrote is read back and compared before it is published.
     pub verified: bool,
     pub elapsed: Duration,
@@ -85,7 +90,7 @@ pub struct StepReport {
 
 impl StepReport {
     pub fn read(&self) -> u64 {
-        self.written + self.skipped
+        self.written + self.rejected.rows + self.skipped
     }
 
     /// What it did not copy, and its notes.
@@ -95,6 +100,8 @@ impl StepReport {
         let more = self.left.len().checked_sub(MOST_SHOWN).filter(|more| *more > 0);
         left.chain(more.map(|more| format!("not copied: {more} more, which are in the report")))
             .chain(self.notes.iter().map(|note| format!("note: {note}")))
+            .chain(self.rejects.iter().map(|path| format!("set aside in {}:", path.display())))
+            .chain(self.rejected.lines().into_iter().map(|line| format!("  {line}")))
     }
 
     pub fn took_effect(&self) -> bool {
@@ -143,8 +150,27 @@ impl Report {
         self.steps.iter().filter(|step| step.copied_to.is_some() && step.took_effect())
     }
 
-    /// The result of a run that succeeded, in a sentence.
+    pub fn rejected(&self) -> u64 {
+        self.copies().map(|step| step.rejected.rows).sum()
+    }
+
+    /// The result of a run that succeeded.
     pub fn summary(&self) -> String {
+        let total = |count: fn(&StepReport) -> u64| show::count(self.copies().map(count).sum());
+        match self.rejected() {
+            0 => self.achievement(),
+            rejected => format!(
+                "{} Read {}: {} written, {} set aside, {} skipped.",
+                self.achievement(),
+                total(StepReport::read),
+                total(|step| step.written),
+                show::count(rejected),
+                total(|step| step.skipped)
+            ),
+        }
+    }
+
+    fn achievement(&self) -> String {
         let (rows, time) =
             (show::counted(self.copies().map(|step| step.written).sum(), "row"), show::duration(self.elapsed));
         let told: Vec<&String> = self.steps.iter().filter_map(|step| step.summary.as_ref()).collect();

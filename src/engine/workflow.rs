@@ -249,7 +249,7 @@ impl<'a> Scheduler<'a> {
 
     fn record(&mut self, index: usize, report: StepReport) {
         self.report.steps[index] = report.clone();
-        (self.run.events)(Event::Ended { step: index, report });
+        (self.run.events)(Event::Ended { step: index, report: Box::new(report) });
     }
 
     fn end(&mut self, index: usize, report: StepReport) {

@@ -28,6 +28,8 @@ pub struct Setting<'a> {
 pub struct Bound {
     pub package: Package,
     pub endpoints: HashMap<String, Endpoint>,
+    /// The folder that its relative paths started from.
+    pub base: std::path::PathBuf,
 }
 
 impl Bound {
@@ -59,7 +61,11 @@ impl Package {
         let steps = self.steps.iter().enumerate().map(|(index, step)| binder.step(&index.to_string(), step)).collect();
         binder.workflow();
         let package = Self { steps, variables: binder.variables, ..self.clone() };
-        if binder.flaws.is_empty() { Ok(Bound { package, endpoints: binder.endpoints }) } else { Err(binder.flaws) }
+        if binder.flaws.is_empty() {
+            Ok(Bound { package, endpoints: binder.endpoints, base: setting.base.to_owned() })
+        } else {
+            Err(binder.flaws)
+        }
     }
 }
 
@@ -202,6 +208,16 @@ impl Binder<'_> {
         self.parameters(&["steps", index, "from", "parameters"], &copy.from.parameters);
         self.expand_in_place(&from, copy.from.table.as_mut());
         self.expand_in_place(&to, copy.to.table.as_mut());
+        let shares_rejects = |step: &&Step| matches!(&step.task, Task::Copy(other) if other.rejects == copy.rejects);
+        if copy.rejects.is_some() && self.original.steps.iter().filter(shares_rejects).nth(1).is_some() {
+            self.flag(
+                &["steps", index, "rejects"],
+                Problem::usage("another step has this file for its rejects").fix("Give each a file of its own."),
+            );
+        }
+        self.expand_in_place(&["steps", index, "rejects"], copy.rejects.as_mut());
+        copy.rejects =
+            copy.rejects.as_ref().map(|path| Location::typed_path(path, self.setting.base).to_string_lossy().into());
         if let Some(destination) = self.endpoint(&["steps", index, "to", "connection"], &copy.to.connection) {
             self.note(&["steps", index, "to", "mode"], destination.info().check_mode(copy.to.mode));
             if copy.verify && destination.location.is_stream() {

@@ -98,6 +98,10 @@ pub struct CopyTask {
     pub skip: Vec<String>,
     /// Read the destination back and compare.
     pub verify: bool,
+    /// So many bad rows may be set aside, and one more fails the step.
+    pub max_errors: u64,
+    /// The file for them.
+    pub rejects: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

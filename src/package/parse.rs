@@ -120,6 +120,10 @@ fn copy(fields: &mut Fields) -> CopyTask {
         columns: fields.tables("columns").into_iter().map(column).collect(),
         skip: fields.list("skip", |name| Ok(name.to_owned())),
         verify: fields.boolean("verify").unwrap_or(false),
+        max_errors: fields
+            .read("max_errors", "a number from 0 up", |item| item.as_integer()?.try_into().ok())
+            .unwrap_or(0),
+        rejects: fields.text("rejects"),
     }
 }
 

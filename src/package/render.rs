@@ -105,6 +105,8 @@ fn copy(copy: &CopyTask) -> Entries<'_> {
         ("columns", (!columns.is_empty()).then_some(Value::Array(columns))),
         ("skip", list(&copy.skip)),
         ("verify", copy.verify.then_some(true.into())),
+        ("max_errors", (copy.max_errors > 0).then(|| i64::try_from(copy.max_errors).unwrap_or(i64::MAX).into())),
+        ("rejects", copy.rejects.as_ref().and_then(some)),
     ]
 }
 

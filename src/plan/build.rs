@@ -35,7 +35,9 @@ impl Job<'_> {
             vec![connection(SOURCE, &self.ends.source), connection(DESTINATION, &self.ends.destination)];
         let (mut steps, mut loads, mut taken) = (Vec::new(), vec![String::new(); self.tables.len()], HashSet::new());
         for (at, plan) in self.load_order().into_iter().map(|at| (at, self.tables[at])) {
-            let mut copy = self.copy_task(plan);
+            let rejects =
+                plan.choice.rejects.as_ref().map(|path| escape(&url(&Location::File(path.into()), self.here, folder)));
+            let mut copy = CopyTask { rejects, ..self.copy_task(plan) };
             if !self.ends.source.capabilities().many_tables {
                 connections[0].options = connections[0].options.with(&std::mem::take(&mut copy.from.options));
             }
@@ -139,6 +141,8 @@ impl Job<'_> {
             skip: plan.source().column_names().filter(|name| !fed.contains(name)).map(str::to_owned).collect(),
             columns,
             verify: plan.choice.verify,
+            max_errors: plan.choice.max_errors,
+            rejects: None,
         }
     }
 }

@@ -39,17 +39,32 @@ pub struct TableChoice {
     /// The user's own CREATE TABLE.
     pub create_sql: Option<String>,
     pub verify: bool,
+    /// So many bad rows may be set aside, in this file.
+    pub max_errors: u64,
+    pub rejects: Option<String>,
     pub steps: Option<StepNames>,
 }
 
 impl TableChoice {
     pub fn new(rows: Rows) -> Self {
         let (options, into, mode, edits) = Default::default();
-        Self { rows, options, into, mode, edits, create_sql: None, verify: false, steps: None }
+        Self {
+            rows,
+            options,
+            into,
+            mode,
+            edits,
+            create_sql: None,
+            verify: false,
+            max_errors: 0,
+            rejects: None,
+            steps: None,
+        }
     }
 
     pub fn selection(&self, source: &Endpoint) -> Selection {
-        Selection::new(self.rows.clone(), source.options.among(source.info().read_options).with(&self.options))
+        let options = source.options.among(source.info().read_options).with(&self.options);
+        Selection { passes_bad_rows: self.max_errors > 0, ..Selection::new(self.rows.clone(), options) }
     }
 
     /// Names the destination table after the source's, within what the destination allows and `is_taken` leaves.

@@ -88,6 +88,7 @@ impl Job<'_> {
             words.push("--no-key".to_owned());
         }
         words.extend(choice.verify.then(|| "--verify".to_owned()));
+        words.extend((choice.max_errors > 0).then(|| flag("max-errors", &choice.max_errors.to_string())));
         words.extend(choice.create_sql.iter().map(|sql| flag("create-sql", sql)));
         words
     }

@@ -102,6 +102,8 @@ fn choice(
         options: copy.from.options.clone(),
         mode: copy.to.mode,
         verify: copy.verify,
+        max_errors: copy.max_errors,
+        rejects: copy.rejects.clone(),
         into,
         ..TableChoice::new(rows)
     };

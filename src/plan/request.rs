@@ -32,6 +32,8 @@ pub struct Request {
     pub nullable: Vec<String>,
     pub create_sql: Option<String>,
     pub verify: bool,
+    pub max_errors: u64,
+    pub rejects: Option<String>,
 }
 
 impl Request {
@@ -89,6 +91,7 @@ impl Request {
             taken.insert(choice.into.to_lowercase());
             proposed.insert(table.name.as_str(), choice.into);
         }
+        let is_one = choices.len() == 1;
         for choice in choices {
             match self.into.as_ref().or(proposed.get(choice.rows.name()).filter(|_| self.query.is_none())) {
                 Some(into) => {
@@ -97,6 +100,9 @@ impl Request {
                 None => choice.propose_name(source, destination, |_| false),
             }
             (choice.mode, choice.create_sql, choice.verify) = (self.mode, self.create_sql.clone(), self.verify);
+            let own =
+                |path: &String| format!("{}-{}.csv", path.trim_end_matches(".csv"), names::for_file(&choice.into));
+            choice.rejects = if is_one { self.rejects.clone() } else { self.rejects.as_ref().map(own) };
         }
         Ok(())
     }

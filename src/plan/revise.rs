@@ -188,6 +188,7 @@ impl Reopened {
     }
 
     fn keep_spelling(&self, new: &mut CopyTask, old: &CopyTask, step: &str) {
+        new.rejects.clone_from(&old.rejects);
         new.from.options = self.options(&old.from.options, &new.from.options);
         if new.from.query.as_ref().is_some_and(|query| query.contains('?')) {
             new.from.parameters.clone_from(&old.from.parameters);

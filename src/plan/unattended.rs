@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Ends, Inspection, Job, Request, TableChoice, TablePlan};
 use crate::connect::{Depth, Role, Source};
 use crate::data::{Cancel, DataType, Kind, Problem, Result, show};
-use crate::engine::{self, Event, Guess, Report, Run, Sources, Survey};
+use crate::engine::{self, Event, Guess, Rehearsal, Rehearsed, Report, Run, Sources, Survey};
 use crate::package::{Bound, Package};
 
 pub struct Unattended<'a> {
@@ -37,7 +37,9 @@ impl Unattended<'_> {
         // On a server, a head costs a round trip or a whole run of a query, so it is read only if values matter.
         let skips_heads = may_guess && ends.source.is_server();
         let (mut choices, mut surveys, mut notes) = (Vec::new(), Vec::new(), Vec::new());
-        for choice in rows.iter().cloned().map(TableChoice::new) {
+        for choice in
+            rows.iter().map(|rows| TableChoice { max_errors: request.max_errors, ..TableChoice::new(rows.clone()) })
+        {
             let survey = if skips_heads {
                 let unread =
                     |source: &mut dyn Source| Survey::unread(source, &choice.selection(&ends.source), format, cancel);
@@ -98,6 +100,14 @@ impl Unattended<'_> {
             Some(_) if format == Depth::Head => self.survey(choice, Depth::Whole, rows),
             Some(fault) => Err(fault.about(self.ends.source.table_label(Role::Source, choice.rows.name()))),
         }
+    }
+
+    pub fn rehearse(&self) -> Result<(Planned, Vec<Rehearsed>)> {
+        let request = &Request { max_errors: u64::MAX, ..self.request.clone() };
+        let planned = Unattended { request, ..*self }.plan(false)?;
+        let loaded: Vec<String> = planned.tables.iter().map(|plan| plan.choice.into.clone()).collect();
+        let all: Vec<Rehearsal> = planned.tables.iter().map(|plan| plan.rehearsal(self.ends, &loaded)).collect();
+        Rehearsal::run_all(&all, self.sources, self.cancel).map(|found| (planned, found))
     }
 
     pub fn package(&self, planned: &Planned, name: &str, folder: &Path) -> (Package, Vec<String>) {

@@ -47,7 +47,14 @@ pub fn ask(wizard: &Wizard) -> Asked {
         (Step::Preview, _) => {
             say(&wizard.route());
             show_rows(wizard);
-            menu(question, [go_on()].into_iter().chain(other_tables(wizard)).collect())
+            wizard
+                .rehearsal_verdict(wizard.current)
+                .into_iter()
+                .map(|(_, verdict)| verdict)
+                .chain(wizard.findings())
+                .for_each(|line| say(&line));
+            let aside = wizard.set_misfits_aside().map(|message| ("Set those rows aside".to_owned(), vec![message]));
+            menu(question, [go_on()].into_iter().chain(aside).chain(other_tables(wizard)).collect())
         }
         (Step::Review, _) => {
             say_lines(&wizard.review);

@@ -193,17 +193,12 @@ impl Loader {
     }
 
     pub fn load_whole(&mut self, batch: &Batch) -> Result<()> {
-        const WHOLE: &str = "rowferry_batch";
-        let before = (self.work.suspensions.clone(), self.foreign_keys.clone());
-        let had_stage = self.stage.is_some();
-        self.work.database.link.savepoint(Savepoint::Set, WHOLE)?;
-        let loaded = self.load(std::slice::from_ref(batch));
-        let link = &mut self.work.database.link;
-        if loaded.is_err() && link.savepoint(Savepoint::Undo, WHOLE).is_ok() {
-            (self.work.suspensions, self.foreign_keys) = before;
-            self.stage.take_if(|_| !had_stage);
-        }
-        loaded.and(link.savepoint(Savepoint::Release, WHOLE))
+        let (rows, keys) = (std::slice::from_ref(batch), self.foreign_keys.len());
+        // The transaction has not survived, so no other row may be tried.
+        let fatal = |problem: Problem| problem.as_kind(Kind::Destination);
+        let Err(problem) = self.attempt(rows).map_err(fatal)? else { return Ok(()) };
+        self.suspend_self_references().map_err(fatal)?;
+        if self.foreign_keys.len() < keys { self.load_whole(batch) } else { Err(self.place(problem, rows)) }
     }
 
     pub fn finish(&mut self) -> Result<()> {

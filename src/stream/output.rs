@@ -6,7 +6,7 @@ use tempfile::NamedTempFile;
 
 use super::Location;
 use super::flusher::Flusher;
-use crate::data::{Kind, Problem, Result, show};
+use crate::data::{Kind, Problem, Result, names, show};
 
 /// Where bytes are written. A file is staged beside its target and appears by rename; dropping this removes it.
 pub enum Output {
@@ -19,6 +19,10 @@ pub enum Output {
     Stream(Box<dyn Write + Send>),
     /// Standard output on a screen, where control characters in data must not steer it.
     Screen,
+}
+
+fn staging_prefix(target: &Path) -> String {
+    format!(".rowferry-{:08x}-", names::checksum(&target.file_name().unwrap_or_default().to_string_lossy()))
 }
 
 pub fn unwritable(error: impl Into<io::Error>) -> Problem {
@@ -60,7 +64,7 @@ impl Output {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(existing.clone().unwrap_or_else(|| std::os::unix::fs::PermissionsExt::from_mode(0o666)));
-        let file = builder.prefix(".rowferry-").suffix(".tmp").tempfile_in(folder_of(&target));
+        let file = builder.prefix(&staging_prefix(&target)).suffix(".tmp").tempfile_in(folder_of(&target));
         let file = file.map_err(|error| unwritable(error.kind()))?;
         if let Some(permissions) = &existing {
             file.as_file().set_permissions(permissions.clone()).map_err(unwritable)?;
@@ -85,6 +89,18 @@ impl Output {
 
     pub fn publish(self) -> Result<()> {
         let Self::Staged { file, target, replaces, .. } = self else { return Ok(()) };
+        // Others for this target are a killed run's, or those of one that began from what this is about to replace.
+        let is_rival = |path: &PathBuf| {
+            path.file_name().is_some_and(|name| {
+                name.to_string_lossy().starts_with(&staging_prefix(&target)) && Some(name) != file.path().file_name()
+            })
+        };
+        let beside = fs::read_dir(folder_of(&target)).into_iter().flatten().flatten().map(|entry| entry.path());
+        if !file.path().exists() {
+            return Err(Problem::destination("another run has written the file meanwhile")
+                .fix("Look at it, and run this again if it is still needed."));
+        }
+        beside.filter(is_rival).for_each(|path| drop(fs::remove_file(path)));
         let renamed = if replaces { file.persist(&target) } else { file.persist_noclobber(&target) };
         renamed.map_err(|failure| unwritable(failure.error))?;
         // The rename has happened; a file system that cannot sync a folder must not turn it into a failure.

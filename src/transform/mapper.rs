@@ -3,8 +3,8 @@ use std::collections::HashSet;
 use super::{ColumnMap, Feed, Transform, limits};
 use crate::catalog::Table;
 use crate::data::{
-    Arena, Batch, Cast, Column, Conventions, DataType, DecimalMark, Limit, Problem, Rejection, Result, Slot, Typing,
-    Value, names,
+    Arena, Batch, Cast, Column, Conventions, DataType, DecimalMark, Kind, Limit, Problem, Rejection, Result, Slot,
+    Typing, Value, names,
 };
 
 /// Turns batches of source rows into batches of destination rows. Runs and previews use the same one.
@@ -109,9 +109,15 @@ impl Mapper {
         rejections.dedup_by_key(|rejection| (rejection.row, rejection.column));
         batch.rejections = rejections
             .into_iter()
-            .map(|found| Rejection {
-                problem: found.problem.at(batch.position_of(found.row)).in_column(&self.columns[found.column].name),
-                ..found
+            .map(|found| {
+                let problem = found.problem.at(batch.position_of(found.row));
+                // What the reader has against a row is not about one column.
+                let problem = if problem.kind == Kind::Source {
+                    problem
+                } else {
+                    problem.in_column(&self.columns[found.column].name)
+                };
+                Rejection { problem, ..found }
             })
             .collect();
     }

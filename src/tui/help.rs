@@ -76,7 +76,9 @@ fn explanation(wizard: &Wizard) -> &'static str {
         }
         (_, Step::Preview) => {
             "The first rows, put through the same conversions as the run, with the source's for comparison. A \
-             value that would be refused has a ✗."
+             value that would be refused has a ✗.\n\
+             Meanwhile every row is rehearsed against the types and keys of the destination, and nothing is written. Rows \
+             that do not fit can be set aside in a file."
         }
         (_, Step::Databases) => {
             "Choose one or several. Each is copied whole, under its own name unless you give another. A database that is missing is created and an empty one is used; one that holds objects is refused unless you overwrite it. A move drops the source afterwards."

@@ -62,6 +62,8 @@ pub enum Action {
     PreviousTable,
     Inspect,
     Compare,
+    Findings,
+    SetAside,
     Run,
     Save,
     SaveAndRun,

@@ -188,6 +188,11 @@ impl Wizard {
                 (Some(_), ..) | (.., Some(_)) if table.looked != Some(Depth::Whole) && !table.is_settled() => {
                     return Err(Hold::Wait);
                 }
+                (Some((column, problem)), ..) if problem.position.is_some() => {
+                    let fix =
+                        format!("{} Or press m, and set such rows aside.", problem.fix.as_deref().unwrap_or_default());
+                    (column, Hold::Refuse(problem.clone().fix(fix.trim_start())))
+                }
                 (Some((column, problem)), ..) => (column, Hold::Refuse(problem.clone())),
                 (.., Some((column, doubt))) => (column, Hold::Ask(Question::doubt(plan, column, doubt))),
                 _ if settled && !table.is_settled() => return Err(Hold::Wait),

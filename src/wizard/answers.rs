@@ -77,6 +77,10 @@ impl Wizard {
                 self.tables[at].existing = Some(existing);
                 self.replan(at);
             }
+            Answer::Rehearsed(found) => {
+                self.tables[at].rehearsed = found.map(|mut all| all.pop()).transpose();
+                self.review.clear();
+            }
             Answer::Package(Ok(package)) => self.reopen(*package),
             Answer::Text(Ok(text)) => {
                 (self.query_text, self.dialog) = (text, None);

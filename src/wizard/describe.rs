@@ -5,6 +5,7 @@ use crate::connect::{Depth, Mode, Role};
 use crate::data::{Keyword, Typing, show};
 use crate::engine::Outcome;
 use crate::plan::{ColumnPlan, Verdict};
+use crate::stream::Location;
 use crate::transform::Feed;
 
 /// One line of the list of columns.
@@ -166,6 +167,12 @@ impl Wizard {
         }
         let notes = report.steps.iter().filter(|step| step.took_effect()).flat_map(|step| &step.notes);
         lines.extend(report.aftermath.iter().chain(notes).map(|text| (Tone::Plain, text.clone())));
+        for step in report.copies() {
+            lines.extend(step.rejects.iter().map(|path| {
+                (Tone::Warning, format!("Set aside in {}:", Location::File(path.clone()).typed_from(&self.here)))
+            }));
+            lines.extend(step.rejected.lines().into_iter().map(|line| (Tone::Plain, format!("  {line}"))));
+        }
         if self.running.as_ref().is_some_and(|running| running.is_unsaved) {
             lines.push((
                 Tone::Warning,

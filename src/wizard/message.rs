@@ -5,7 +5,7 @@ use super::{Entry, FormId, Step};
 use crate::catalog::{Inventory, TableEntry};
 use crate::connect::{Depth, Endpoint, Mode, Options, Probe, Role, Saved, Selection};
 use crate::data::{Conventions, Result};
-use crate::engine::{Assessment, Event, Report, Survey};
+use crate::engine::{Assessment, Event, Rehearsal, Rehearsed, Report, Survey};
 use crate::package::Package;
 use crate::plan::{Existing, Inspection, Reopened, Transfer};
 use crate::stream::Location;
@@ -88,6 +88,7 @@ pub enum Lane {
     Scan,
     Count,
     Inspect,
+    Rehearse,
     /// What the user ordered: loading, saving, running.
     Act,
 }
@@ -106,6 +107,7 @@ pub enum Request {
     Count(Endpoint, Selection),
     /// With the destination's tables.
     Inspect(Box<Inspection>, Vec<TableEntry>),
+    Rehearse(Box<Rehearsal>),
     OpenPackage(PathBuf),
     ReadText(PathBuf),
     Save {
@@ -139,6 +141,7 @@ pub enum Answer {
     Surveyed(Depth, Result<Arc<Survey>>),
     Counted(Option<u64>),
     Inspected(Result<Option<Existing>>),
+    Rehearsed(Result<Vec<Rehearsed>>),
     Package(Result<Box<Reopened>>),
     Text(Result<String>),
     /// Nothing if a file is in the way.

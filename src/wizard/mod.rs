@@ -10,6 +10,7 @@ mod dialog;
 mod edits;
 mod forms;
 mod message;
+mod rehearsing;
 mod requests;
 mod review;
 mod running;

@@ -37,7 +37,7 @@ impl Wizard {
     }
 
     pub(super) fn ask_for_what_is_missing(&mut self) {
-        for lane in [Lane::List, Lane::Open, Lane::Head, Lane::Scan, Lane::Count, Lane::Inspect] {
+        for lane in [Lane::List, Lane::Open, Lane::Head, Lane::Scan, Lane::Count, Lane::Inspect, Lane::Rehearse] {
             let wanted = if self.step == Step::Run || self.finished { None } else { self.wanted(lane) };
             match (wanted, self.asked.lanes.get(&lane)) {
                 (Some((table, request)), Some((_, asked_table, asked)))
@@ -134,6 +134,7 @@ impl Wizard {
                 let alike = inspection.in_the_way(there).into_iter().cloned().collect();
                 Some((at, Request::Inspect(Box::new(inspection), alike)))
             }
+            Lane::Rehearse => Some((self.current, Request::Rehearse(Box::new(self.due_rehearsal()?)))),
             Lane::List | Lane::Open | Lane::Act => None,
         }
     }

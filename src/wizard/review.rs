@@ -65,6 +65,14 @@ impl Wizard {
                 "Found meanwhile; Enter goes to where it can be mended",
                 self.obstacles().map(|problem| line(Tone::Danger, problem.to_string())).collect(),
             ),
+            (
+                "Rehearsed",
+                self.chosen()
+                    .filter_map(|at| self.rehearsal_verdict(at))
+                    .filter(|(tone, _)| *tone != Tone::Plain)
+                    .map(|(tone, text)| line(tone, text))
+                    .collect(),
+            ),
             ("Will be destroyed", self.losses().into_iter().map(|loss| line(Tone::Danger, loss)).collect()),
             ("Worth knowing", self.notes().into_iter().map(|note| line(Tone::Warning, note)).collect()),
             ("The same from a shell", commands.into_iter().map(|words| (Tone::Command, words)).collect()),

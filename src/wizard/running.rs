@@ -56,7 +56,7 @@ impl Running {
                 self.steps[*step].1 = Progress { fraction: fraction.map(|done| done.min(1.0)), ..*progress };
             }
             Event::Ended { step, report } => {
-                self.steps[*step].0 = report.clone();
+                self.steps[*step].0 = (**report).clone();
                 self.list_parts(*step, &report.parts);
             }
             Event::Parts { step, parts } => self.list_parts(*step, parts),

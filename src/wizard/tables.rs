@@ -8,7 +8,7 @@ use super::{Step, Wizard};
 use crate::catalog::TableEntry;
 use crate::connect::{Depth, Rows};
 use crate::data::{Problem, Result, show};
-use crate::engine::Survey;
+use crate::engine::{Rehearsed, Survey};
 use crate::plan::{Existing, Glance, TableChoice, TablePlan};
 
 pub struct TableState {
@@ -21,6 +21,8 @@ pub struct TableState {
     /// Kept for display while a newer one is on its way.
     pub survey: Option<Result<Arc<Survey>>>,
     pub plan: Option<TablePlan>,
+    /// Of the plan as it stands.
+    pub rehearsed: Option<Result<Rehearsed>>,
     /// How far the survey is up to date.
     pub(super) looked: Option<Depth>,
     /// Inside, nothing if counting failed.
@@ -40,6 +42,7 @@ impl TableState {
             choice: TableChoice::new(rows),
             survey,
             plan,
+            rehearsed: None,
             looked,
             counted,
             existing,
@@ -161,6 +164,7 @@ impl Wizard {
 
     pub(super) fn replan(&mut self, at: usize) {
         let (ends, table) = (self.ends(), &mut self.tables[at]);
+        table.rehearsed = None;
         table.plan = match (ends, table.surveyed().filter(|_| table.looked.is_some()), &table.existing) {
             (Some(ends), Some(survey), Some(Ok(existing))) => {
                 Some(TablePlan::new(&ends, &table.choice, Arc::clone(survey), existing.clone()))

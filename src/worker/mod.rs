@@ -11,7 +11,7 @@ pub use signals::{Signal, on_signal};
 
 use crate::connect::{Endpoint, Options, Role, Source};
 use crate::data::{Cancel, Kind, Problem, Result};
-use crate::engine::{self, Assessment, Run, Sources, Survey, guarded};
+use crate::engine::{self, Assessment, Rehearsal, Run, Sources, Survey, guarded};
 use crate::package::PackageFile;
 use crate::plan::{Inspection, Reopened};
 use crate::stream::{Location, Output};
@@ -107,6 +107,7 @@ fn answer(request: Request, sources: &Sources, cancel: &Cancel, send: &(dyn Fn(M
             Answer::Counted(sources.with(&endpoint, cancel, |source| source.count(&selection, cancel)).ok())
         }
         Request::Inspect(inspection, tables) => Answer::Inspected(inspection.run(&tables, sources, cancel)),
+        Request::Rehearse(table) => Answer::Rehearsed(guarded(|| Rehearsal::run_all(&[*table], sources, cancel))),
         Request::OpenPackage(path) => Answer::Package(
             reopen(&path, sources, cancel).map(Box::new).map_err(|mut problems| problems.swap_remove(0)),
         ),

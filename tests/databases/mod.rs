@@ -1,6 +1,7 @@
 //! Whole databases. A test whose path has `mssql::` in it needs the server that `ROWFERRY_TEST_MSSQL` names.
 
 mod across;
+mod bad_rows;
 mod choices;
 mod logins;
 mod safety;

@@ -50,6 +50,15 @@ impl Fingerprints {
         out.flush()
     }
 
+    pub fn in_order(self, take: &mut dyn FnMut(u128)) -> io::Result<()> {
+        let mut merge = Merge::new(self)?;
+        while let Some(print) = merge.lowest() {
+            take(print);
+            merge.advance()?;
+        }
+        Ok(())
+    }
+
     /// A row that stands twice on one side needs two on the other.
     pub fn unmatched(sides: [Self; 2], examples: usize) -> io::Result<[Unmatched; 2]> {
         let mut found: [Unmatched; 2] = Default::default();

@@ -6,7 +6,7 @@ mod reading;
 use twox_hash::XxHash3_128;
 
 pub use fingerprints::{Fingerprints, Total};
-pub use reading::Compared;
+pub use reading::{Compared, encode};
 
 use crate::connect::{Deliver, Flow};
 use crate::data::{Batch, Cast, OwnedValue, Problem, Result, Value, show};

@@ -29,7 +29,7 @@ impl Copy<'_> {
         let mut known = vec![false; source.columns.len()];
         feeds.iter().flatten().chain(&skipped).for_each(|at| known[*at] = true);
         let why = if self.task.columns.is_empty() { "the table computes it" } else { "the package does not list it" };
-        let new = source.column_names().zip(known).filter(|(_, known)| !known);
+        let new = source.column_names().zip(known).filter(|(name, known)| !known && !names::is_of_rejects(name));
         report.notes.extend(new.map(|(name, _)| format!("The source's column {name} was not copied: {why}.")));
 
         let in_existing = names::Finder::new(existing.iter().flat_map(|table| table.column_names()));
@@ -72,6 +72,9 @@ fn by_name(
     for (at, column) in source.columns.iter().enumerate().filter(|(at, _)| !skipped.contains(at)) {
         let mut map = ColumnMap::new(route.fit_name(&column.name), Feed::Name(column.name.clone()));
         if let Some((table, pairs)) = &pairs {
+            if pairs[at].is_none() && names::is_of_rejects(&column.name) {
+                continue;
+            }
             let to = &table.columns[pairs[at].ok_or_else(|| {
                 Problem::value(format!("{} has no column for {}", table.name, column.name))
                     .fix("List it in skip, or list the columns.")

@@ -1,21 +1,25 @@
 //! The `copy` task.
 
 mod columns;
+mod rejects;
 mod verify;
 
 use std::sync::Mutex;
 
+use self::rejects::Rejects;
 use super::StepReport;
 use super::destination::{make_room, refuse_same_table};
 use super::guess::Watch;
 use super::pump::{Stage, Stages, pump};
 use super::read_back::{Passage, ReadBack};
+use super::sieve::{self, Sieve};
 use super::step::StepContext;
 use super::unit::lock;
 use crate::catalog::{self, Table};
-use crate::connect::{Depth, Endpoint, Flow, Mode, Role, Rows, Selection, Session, Source, Target};
-use crate::data::{Batch, Kind, Problem, Result, names};
+use crate::connect::{Depth, Description, Endpoint, Flow, Mode, Role, Rows, Selection, Session, Source, Target};
+use crate::data::{Batch, Kind, Problem, Rejection, Result, names};
 use crate::package::{CopyTask, Step, Task, Transaction};
+use crate::stream::Location;
 use crate::transform::{ColumnMap, Mapper, table_for};
 
 pub fn run(task: &CopyTask, context: &StepContext, report: &mut StepReport) -> Result<()> {
@@ -38,6 +42,7 @@ struct Load<'a> {
     table: Table,
     watch: Option<Watch<'a>>,
     read_back: Option<ReadBack>,
+    rejects: Option<Rejects>,
 }
 
 impl Copy<'_> {
@@ -82,11 +87,13 @@ impl Copy<'_> {
         refuse_same_table(self.to, &name, is_one_place, || self.with_source(|source| source.tables_behind(&rows)))?;
         let selection =
             Selection::new(rows, self.from.options.among(self.from.info().read_options).with(&self.task.from.options));
+        let selection = Selection { passes_bad_rows: self.task.max_errors > 0, ..selection };
         let depth = if context.guess.is_some() { Depth::Head } else { Depth::Whole };
         let description = self.with_source(|source| source.describe(&selection, depth, cancel))?;
         let selection = selection.pinned(&description);
         report.copied_to = Some(self.to.table_label(Role::Destination, &name));
 
+        let rejects = self.rejects(&selection, &description)?;
         let at_destination = |problem| self.at_destination(problem);
         let session = context.unit.session(self.to)?;
         let existing =
@@ -109,7 +116,7 @@ impl Copy<'_> {
             keys: self.keys(&maps, &columns, &table)?,
             table: name,
             columns,
-
+            whole_batches: rejects.is_some(),
             options: self.to.options.among(self.to.info().write_options),
             loaded_later: self.loaded_later(),
             ..Target::default()
@@ -126,9 +133,35 @@ impl Copy<'_> {
         let had_rows = matches!(self.task.to.mode, Mode::Append | Mode::Upsert)
             && !lock(context.created).contains(&(self.task.to.connection.clone(), target.table.to_lowercase()));
         let read_back = self.task.verify.then(|| ReadBack::new(passage, had_rows || self.shares_table(&target.table)));
-        let load =
-            Load { selection, mapper, target, table, read_back, watch: guess.map(|guess| guess.watch(&description)) };
+        let load = Load {
+            selection,
+            mapper,
+            target,
+            table,
+            read_back,
+            rejects,
+            watch: guess.map(|guess| guess.watch(&description)),
+        };
         self.load(load, &session, report)
+    }
+
+    fn rejects(&self, selection: &Selection, source: &Description) -> Result<Option<Rejects>> {
+        if self.task.max_errors == 0 {
+            return Ok(None);
+        }
+        // Another step's file for a table of this name may not have appeared yet.
+        let name = selection.rows.name();
+        let is_namesake = |step: &&Step| matches!(&step.task, Task::Copy(copy) if copy.max_errors > 0 && (copy.from.table == self.task.from.table));
+        let is_shared = self.context.bound.package.steps.iter().filter(is_namesake).nth(1).is_some();
+        let name = if is_shared { &self.context.bound.package.steps[self.context.index].name } else { name };
+        let path =
+            self.task.rejects.as_ref().map_or_else(|| rejects::free_path(&self.context.bound.base, name), Into::into);
+        if [self.from, self.to].iter().any(|end| end.location.is_same(&Location::File(path.clone()))) {
+            return Err(Problem::usage("the rejects would take the place of the source or the destination")
+                .about(path.display())
+                .fix("Choose another name for them."));
+        }
+        Rejects::new(self.task.max_errors, path, source).map(Some)
     }
 
     /// A server has its own idea of the types that it was asked for.
@@ -147,8 +180,8 @@ impl Copy<'_> {
     }
 
     fn loaded_later(&self) -> Vec<String> {
-        let later =
-            self.context.later.iter().filter(|step| self.to.is_server() && step.transaction != Transaction::Own);
+        let checks_each_row = self.to.is_server() || self.task.max_errors > 0;
+        let later = self.context.later.iter().filter(|step| checks_each_row && step.transaction != Transaction::Own);
         let table = |step: &Step| match &step.task {
             Task::Copy(copy) if copy.to.connection == self.task.to.connection => {
                 copy.to.table.clone().or(copy.from.table.clone())
@@ -159,19 +192,26 @@ impl Copy<'_> {
     }
 
     fn load(&self, load: Load, session: &Mutex<Box<dyn Session>>, report: &mut StepReport) -> Result<()> {
-        let Load { selection, mapper, target, table, mut watch, mut read_back } = load;
-        let (cancel, mut written) = (&self.context.unit.cancel, 0);
+        let Load { selection, mapper, target, table, mut watch, mut read_back, mut rejects } = load;
+        let (cancel, mut read) = (&self.context.unit.cancel, 0);
         // Watching text parses it as the mapping does, which is worth a stage of its own.
         let parses_twice = watch.is_some() && !self.from.capabilities().typed;
         let mut see = |batch: &mut Batch| watch.as_mut().map_or(Ok(()), |watch| watch.see(batch));
+        // Where rows may be set aside, only the writer can tell which were sent.
+        let (mut when_mapped, mut when_taken) =
+            if rejects.is_some() { (None, read_back.as_mut()) } else { (read_back.as_mut(), None) };
+        let mut taken = |batch: &Batch| when_taken.as_mut().map_or(Ok(()), |sent| sent.note(batch));
         let mut map = |batch: &mut Batch| {
-            mapper.apply_strictly(batch)?;
-            require_keys(batch, &target, &table)?;
-            read_back.as_mut().map_or(Ok(()), |sent| sent.note(batch))
+            mapper.apply(batch);
+            require_keys(batch, &target.keys, &target.columns, &table);
+            match batch.rejections.first() {
+                Some(first) if !target.whole_batches => Err(first.problem.clone()),
+                _ => when_mapped.as_mut().map_or(Ok(()), |sent| sent.note(batch)),
+            }
         };
         let mut count = |batch: &Batch| {
-            written += batch.rows() as u64;
-            (self.context.progress)(written, batch.progress);
+            read += batch.rows() as u64;
+            (self.context.progress)(read, batch.progress);
         };
         // A problem with a row is the source's to answer for, wherever it is noticed.
         let blame = |problem: Problem| match problem.kind {
@@ -179,15 +219,27 @@ impl Copy<'_> {
             _ => problem.about(self.from.table_label(Role::Source, selection.rows.name())),
         };
         let summary = if self.from.location.is_same(&self.to.location) {
-            let mut each =
-                |batch: &mut Batch| see(batch).and_then(|()| map(batch)).map(|()| count(batch)).map(Flow::Continue);
+            let mut each = |batch: &mut Batch| {
+                see(batch).and_then(|()| map(batch)).map(|()| count(batch))?;
+                if let Some(rejects) = &mut rejects {
+                    let (bad, mut good) = (sieve::rejected(batch), Batch::default());
+                    rejects.keep(batch, &bad)?;
+                    good.extend_with(batch, (0..batch.rows()).filter(|row| !bad.contains_key(row)));
+                    batch.trade_rows(&mut good);
+                }
+                taken(batch).map(Flow::Continue)
+            };
+            let target = Target { whole_batches: false, ..target.clone() };
             lock(session).copy_within(&selection, &target, cancel, &mut each).map_err(blame)?
         } else {
             let session = &mut **lock(session);
             let mut writer = session.writer(&target).map_err(|problem| self.at_destination(problem))?;
             let mut write = |batch: &mut Batch| {
                 count(batch);
-                writer.consume(batch)
+                let Some(rejects) = &mut rejects else { return writer.consume(batch) };
+                let mut bad = sieve::rejected(batch);
+                Sieve { writer: writer.as_mut(), taken: &mut taken, most: rejects.room() }.pass(batch, &mut bad)?;
+                rejects.keep(batch, &bad)
             };
             let mut both;
             let stages: Vec<Stage> = if parses_twice {
@@ -202,7 +254,8 @@ impl Copy<'_> {
             writer.finish().map_err(blame).map(|()| summary)?
         };
         watch.map_or(Ok(()), |watch| watch.verify())?;
-        (report.written, report.skipped) = (written, summary.skipped());
+        rejects.into_iter().for_each(|rejects| rejects.finish(self.context.unit, &self.to.location, report));
+        (report.written, report.skipped) = (read - report.rejected.rows, summary.skipped());
         report.notes.extend(summary.all_notes());
         report.verified = read_back.is_some();
         let label = self.to.table_label(Role::Destination, &target.table);
@@ -232,16 +285,13 @@ impl Copy<'_> {
 }
 
 /// A NULL key matches nothing, so its row would be added again on every run.
-fn require_keys(batch: &Batch, target: &Target, table: &Table) -> Result<()> {
-    for key in &target.keys {
-        let name = &target.columns[*key];
+pub(super) fn require_keys(batch: &mut Batch, keys: &[usize], columns: &[String], table: &Table) {
+    for (column, name) in keys.iter().map(|key| (*key, &columns[*key])) {
         let numbers_itself = table.columns.iter().any(|column| column.name == *name && column.has_default);
-        if let Some(row) = batch.columns[*key].iter().position(|cell| cell.is_null()).filter(|_| !numbers_itself) {
-            return Err(Problem::value("the key has no value")
-                .at(batch.position_of(row))
-                .in_column(name)
-                .fix("Fill it in."));
+        for row in (0..batch.rows()).filter(|row| !numbers_itself && batch.columns[column][*row].is_null()) {
+            let problem =
+                Problem::value("the key has no value").at(batch.position_of(row)).in_column(name).fix("Fill it in.");
+            batch.rejections.push(Rejection { row, column, problem });
         }
     }
-    Ok(())
 }

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use super::{ColumnEdit, Existing, TableChoice, Verdict};
 use crate::catalog::{Index, Table};
-use crate::connect::{Endpoint, Mode};
+use crate::connect::{Endpoint, Mode, Selection};
 use crate::data::{Column, Conventions, Doubt, Inference, Problem, names};
-use crate::engine::{Guess, Survey};
+use crate::engine::{Guess, Rehearsal, Survey};
 use crate::sql::ddl;
 use crate::transform::{ColumnMap, Feed, Route, pair_columns, table_for};
 
@@ -171,7 +171,9 @@ impl TablePlan {
             if existing.is_none() && edit.data_type.is_none() && fed.is_some_and(is_unique) {
                 map.data_type = map.data_type.map(|data_type| route.as_key(data_type));
             }
-            let verdict = if edit.skip || existing.is_some_and(|column| column.computed) {
+            let only_explains =
+                kept.is_some() && target.is_none() && fed.is_some_and(|column| names::is_of_rejects(&column.name));
+            let verdict = if edit.skip || only_explains || existing.is_some_and(|column| column.computed) {
                 Verdict::Skipped
             } else {
                 Verdict::Safe
@@ -251,9 +253,11 @@ impl TablePlan {
         Table { indexes, ..table }
     }
 
+    /// A bad row does not count where it may be set aside.
     pub fn first_impossible(&self) -> Option<(usize, &Problem)> {
         self.columns.iter().enumerate().find_map(|(at, column)| {
-            if let Verdict::Impossible(problem) = &column.verdict { Some((at, problem)) } else { None }
+            let Verdict::Impossible(problem) = &column.verdict else { return None };
+            (problem.position.is_none() || self.choice.max_errors == 0).then_some((at, problem))
         })
     }
 
@@ -267,6 +271,28 @@ impl TablePlan {
     pub fn create_sql(&self, destination: &Endpoint) -> Option<String> {
         let dialect = destination.provider.dialect().filter(|_| self.kept_table().is_none())?;
         Some(self.choice.create_sql.clone().unwrap_or_else(|| ddl::create_table(dialect, &self.table)))
+    }
+
+    /// `loaded` are the names of all the tables that the run fills.
+    pub fn rehearsal(&self, ends: &Ends, loaded: &[String]) -> Rehearsal {
+        let stated = self.choice.selection(&ends.source).options;
+        let conventions =
+            |map: &ColumnMap| ColumnMap { conventions: map.conventions.or(stated.conventions()), ..map.clone() };
+        let mode = self.choice.mode;
+        Rehearsal {
+            from: ends.source.clone(),
+            to: ends.destination.clone(),
+            selection: Selection {
+                options: self.survey.selection.options.with(&stated),
+                ..self.survey.selection.clone()
+            },
+            source: self.source().clone(),
+            maps: self.maps().map(conventions).collect(),
+            table: self.table.clone(),
+            mode,
+            is_kept: self.kept_table().is_some(),
+            loaded: if self.kept_table().is_some() { loaded.to_vec() } else { Vec::new() },
+        }
     }
 
     pub fn guess(&self) -> Guess {

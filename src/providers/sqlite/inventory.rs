@@ -156,7 +156,7 @@ fn table_objects(connection: &Connection, table: Object, sql: &str) -> Result<Ve
         );
     }
     parts.extend(
-        foreign_keys(connection, name, &items)?
+        defined_keys(connection, name, &items)?
             .into_iter()
             .map(|(name, text, key)| (ObjectKind::ForeignKey, name, text, Shape::Foreign(key))),
     );
@@ -187,23 +187,13 @@ fn table_objects(connection: &Connection, table: Object, sql: &str) -> Result<Ve
 }
 
 /// Each with its name and the text that it stands in. The pragma lists them from the last that was written to the first.
-fn foreign_keys(connection: &Connection, table: &str, items: &[&str]) -> Result<Vec<(String, String, ForeignShape)>> {
+/// Each with its parent's name, in the order of their definitions.
+pub(super) fn foreign_keys(connection: &Connection, table: &str) -> Result<Vec<(String, ForeignShape)>> {
     let sql = "SELECT id, \"table\", \"from\", \"to\", on_delete, on_update FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq";
-    let rows: Vec<(i64, String, String, Option<String>, String, String)> =
-        collect(connection, sql, [table], |row| row.try_into())?;
-    if rows.is_empty() {
-        return Ok(Vec::new());
-    }
-    // SQLite enforces them only on request, and cannot check one whose parent has no such key.
-    let broken = collect(connection, "SELECT DISTINCT fkid FROM pragma_foreign_key_check(?)", [table], |row| {
-        row.get::<_, i64>(0)
-    })
-    .ok();
-    let mut texts = items.iter().filter(|item| has_words(item, &["references"]));
-    let mut keys = Vec::new();
-    for columns in rows.chunk_by(|a, b| a.0 == b.0) {
-        let ((number, parent, _, _, on_delete, on_update), text) =
-            (&columns[0], texts.next().copied().unwrap_or_default());
+    type Column = (i64, String, String, Option<String>, String, String);
+    let rows: Vec<Column> = collect(connection, sql, [table], |row| row.try_into())?;
+    let key = |columns: &[Column]| {
+        let (_, parent, _, _, on_delete, on_update) = &columns[0];
         let stated: Option<Vec<String>> = columns.iter().map(|column| column.3.clone()).collect();
         let key = ForeignShape {
             columns: columns.iter().map(|column| column.2.clone()).collect(),
@@ -212,14 +202,31 @@ fn foreign_keys(connection: &Connection, table: &str, items: &[&str]) -> Result<
                 .map_or_else(|| structure(connection, parent).map(|found| found.unwrap_or_default().primary_key), Ok)?,
             on_delete: on_delete.clone(),
             on_update: on_update.clone(),
-            is_deferred: has_words(text, &["initially", "deferred"]) && !has_words(text, &["not", "deferrable"]),
-            may_have_orphans: broken.as_ref().is_none_or(|broken| broken.contains(number)),
+            is_deferred: false,
+            may_have_orphans: false,
         };
+        Ok((parent.clone(), key))
+    };
+    rows.chunk_by(|a, b| a.0 == b.0).map(key).collect()
+}
+
+/// Each with its name and its text.
+fn defined_keys(connection: &Connection, table: &str, items: &[&str]) -> Result<Vec<(String, String, ForeignShape)>> {
+    let keys = foreign_keys(connection, table)?;
+    // SQLite enforces them only on request, and cannot check one whose parent has no such key.
+    let check = "SELECT DISTINCT fkid FROM pragma_foreign_key_check(?)";
+    let broken =
+        (!keys.is_empty()).then(|| collect(connection, check, [table], |row| row.get::<_, i64>(0)).ok()).flatten();
+    let mut texts = items.iter().filter(|item| has_words(item, &["references"]));
+    let defined = |(number, (_, key)): (i64, (String, ForeignShape))| {
+        let text = texts.next().copied().unwrap_or_default();
         let name = match &LEXICON.tokens(text)[..] {
             [(first, _), (name, _), ..] if first.is(&["constraint"]) => name.name().unwrap_or_default().to_owned(),
             _ => String::new(),
         };
-        keys.push((name, text.to_owned(), key));
-    }
-    Ok(keys)
+        let is_deferred = has_words(text, &["initially", "deferred"]) && !has_words(text, &["not", "deferrable"]);
+        let may_have_orphans = broken.as_ref().is_none_or(|broken| broken.contains(&number));
+        (name, text.to_owned(), ForeignShape { is_deferred, may_have_orphans, ..key })
+    };
+    Ok((0..keys.len() as i64).rev().zip(keys).map(defined).collect())
 }

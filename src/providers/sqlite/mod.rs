@@ -8,6 +8,7 @@ mod errors;
 mod exact;
 mod foreign_keys;
 mod inventory;
+mod parents;
 mod read;
 mod session;
 mod types;

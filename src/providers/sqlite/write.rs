@@ -2,6 +2,7 @@ use rusqlite::types::{Assign, ToSql};
 use rusqlite::{Connection, Statement, ffi};
 
 use super::errors::writing;
+use super::parents::{self, Parent};
 use super::types::{Affinity, SqliteDialect};
 use crate::catalog::Table;
 use crate::connect::{Target, Writer};
@@ -154,6 +155,7 @@ pub struct SqliteWriter<'a> {
     update: Option<Prepared<'a>>,
     /// An index made for an upsert, to be dropped after it.
     helper_index: Option<String>,
+    parents: Vec<Parent>,
 }
 
 impl<'a> SqliteWriter<'a> {
@@ -167,6 +169,8 @@ impl<'a> SqliteWriter<'a> {
         let sql = "SELECT count(*) FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE AND sql LIKE '%CONFLICT%'";
         let has_policy = connection.query_row(sql, [&target.table], |row| row.get(0)).map_err(writing)?;
         let or_abort = if has_policy { "OR ABORT" } else { "" };
+        let parents =
+            if target.whole_batches { parents::enforce(connection, target).map_err(writing)? } else { Vec::new() };
         let mut writer = Self {
             or_abort,
             connection,
@@ -176,6 +180,7 @@ impl<'a> SqliteWriter<'a> {
             insert_many: None,
             update: None,
             helper_index: None,
+            parents,
         };
         if !target.keys.is_empty() {
             writer.prepare_upsert(table)?;
@@ -247,18 +252,23 @@ impl<'a> SqliteWriter<'a> {
         if problem.kind != Kind::Value {
             return problem;
         }
-        let named = |name: &str| problem.message.split(", ").any(|part| part.ends_with(&format!(".{name}")));
+        let parent = self.parents.iter().find(|parent| problem.message == parent.mark);
+        let named = |name: &str| match parent {
+            Some(parent) => parent.columns.iter().any(|column| names::same(column, name)),
+            None => problem.message.split(", ").any(|part| part.ends_with(&format!(".{name}"))),
+        };
         let at_fault: Vec<usize> = (0..self.columns.len()).filter(|column| named(&self.columns[*column].0)).collect();
-        let explained = match &problem.code {
-            Some(code) if problem.message.starts_with("UNIQUE") && !at_fault.is_empty() => {
-                let values: Vec<String> =
-                    at_fault.iter().map(|c| show::quoted(&batch.get(row, *c).to_string())).collect();
-                let names: Vec<&str> = at_fault.iter().map(|column| self.columns[*column].0.as_str()).collect();
-                Problem::value(format!("{} is already in {}", values.join(", "), self.target.table))
-                    .in_column(&names.join(", "))
-                    .with_code(code)
-                    .fix("Remove the duplicate, or use the mode upsert to update such rows.")
-            }
+        let values = Vec::from_iter(at_fault.iter().map(|column| batch.get(row, *column).cited())).join(", ");
+        let names = Vec::from_iter(at_fault.iter().map(|column| self.columns[*column].0.as_str())).join(", ");
+        let explained = match parent {
+            Some(Parent { table, .. }) => problem
+                .reworded(format!("{values} is not a key of {table}"))
+                .in_column(&names)
+                .fix(format!("Copy the missing rows of {table} too, or correct the value.")),
+            _ if problem.message.starts_with("UNIQUE") && !at_fault.is_empty() => problem
+                .reworded(format!("{values} is already in {}", self.target.table))
+                .in_column(&names)
+                .fix("Remove the duplicate, or use the mode upsert to update such rows."),
             _ if problem.message.starts_with("NOT NULL") => {
                 problem.fix("A new row needs a value there: map a column or a constant to it.")
             }
@@ -290,10 +300,15 @@ impl Writer for SqliteWriter<'_> {
         self.connection.execute_batch("SAVEPOINT batch").map_err(writing)?;
         let written = self.write_rows(batch);
         let end = if written.is_ok() { "RELEASE batch" } else { "ROLLBACK TO batch; RELEASE batch" };
-        written.and(self.connection.execute_batch(end).map_err(writing))
+        match self.connection.execute_batch(end) {
+            Ok(()) => written,
+            // A trigger has rolled the whole transaction back, so no other row may be tried.
+            Err(error) => Err(written.err().unwrap_or_else(|| writing(error)).as_kind(Kind::Destination)),
+        }
     }
 
     fn finish(self: Box<Self>) -> Result<()> {
+        parents::release(self.connection, &self.parents).map_err(writing)?;
         self.helper_index
             .iter()
             .try_for_each(|name| self.connection.execute_batch(&format!("DROP INDEX {name}")))

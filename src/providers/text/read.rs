@@ -1,10 +1,12 @@
 use super::detect::{self, Format};
-use super::options::{ENCODING, SHORT_ROWS, named_delimiter};
+use super::options::{ENCODING, QUOTE, SHORT_ROWS, delimiter, named_delimiter};
 use super::split::{self, Field, Form, Splitter, Stop};
 use crate::catalog::TableEntry;
 use crate::connect::options::{KEEP_EMPTY_ROWS, NULL_TEXT, SKIP_ROWS};
-use crate::connect::{Deliver, Depth, Description, Endpoint, Flow, Options, ReadSummary, Selection, Source};
-use crate::data::{Batch, Cancel, Origin, Problem, Result, Slot, Span, Value, show};
+use crate::connect::{
+    Deliver, Depth, Description, Endpoint, Flow, Options, Punctuation, ReadSummary, Selection, Source,
+};
+use crate::data::{Batch, Cancel, Origin, Problem, Rejection, Result, Slot, Span, Value, show};
 use crate::stream::{Charset, Input, TextStream};
 
 const CHUNK: usize = 128 << 10;
@@ -24,6 +26,8 @@ impl TextSource {
     pub fn format(&self, options: &Options, depth: Depth, cancel: &Cancel) -> Result<Format> {
         let mut format = detect::detect(&self.input, self.named_delimiter, options, depth, cancel)?;
         format.description.table.name.clone_from(&self.name);
+        let quote = format.options.text(&QUOTE).chars().next().filter(char::is_ascii_punctuation).unwrap_or('"');
+        format.description.punctuation = Punctuation { delimiter: delimiter(&format.options), quote };
         Ok(format)
     }
 }
@@ -48,6 +52,7 @@ impl Source for TextSource {
             null_text: options.text(&NULL_TEXT),
             keep_empty: options.flag(&KEEP_EMPTY_ROWS),
             pad: options.text(&SHORT_ROWS) == "pad",
+            passes_bad_rows: selection.passes_bad_rows,
             offset: 0,
             line,
             held_blanks: 0,
@@ -77,6 +82,7 @@ struct Reader<'a> {
     null_text: &'a str,
     keep_empty: bool,
     pad: bool,
+    passes_bad_rows: bool,
     /// Where the batch's text starts in the decoded file.
     offset: usize,
     line: u64,
@@ -166,9 +172,15 @@ impl Reader<'_> {
     }
 
     #[inline]
-    fn push(&mut self, batch: &mut Batch, fields: &[Field]) -> Result<()> {
+    fn push(&mut self, batch: &mut Batch, mut fields: &[Field]) -> Result<()> {
         if fields.len() != self.width {
-            self.check_width(&batch.arena.text, fields)?;
+            if let Err(problem) = self.check_width(&batch.arena.text, fields) {
+                if !self.passes_bad_rows {
+                    return Err(problem);
+                }
+                batch.rejections.push(Rejection { row: batch.rows(), column: 0, problem });
+                fields = &[];
+            }
             batch.columns.iter_mut().skip(fields.len()).for_each(|column| column.push(Slot::Null));
         }
         for (column, field) in batch.columns.iter_mut().zip(fields) {

@@ -243,6 +243,8 @@ impl Wizard {
             _ => "",
         };
         let name = Field::text("into", "Name", &table.choice.into, "Its name at the destination.").noted(is_there);
+        let limit =
+            Some(table.choice.max_errors).filter(|most| *most > 0).map(|most| most.to_string()).unwrap_or_default();
         let modes = destination.capabilities().modes.iter().map(|mode| (mode.word(), mode.word()));
         let mode = Field::choice("mode", "Mode", table.choice.mode.word(), modes, "What to do if it is there already.");
         destination
@@ -258,6 +260,13 @@ impl Wizard {
                     table.choice.verify,
                     "Read it back, and keep it only if every row is equal.",
                 ),
+                Field::text(
+                    "max_errors",
+                    "Set aside",
+                    &limit,
+                    "So many bad rows may go to a file instead of failing the copy.",
+                )
+                .noted(if limit.is_empty() { "no rows" } else { "rows at most" }),
             ])
             .collect()
     }
@@ -265,6 +274,13 @@ impl Wizard {
     fn set_table(&mut self, key: &str, value: &str) -> Result<()> {
         if key == "mode" {
             return Mode::from_word(value).map(|mode| self.set_mode(self.current, mode));
+        } else if key == "max_errors" {
+            let most = if value.trim().is_empty() { Ok(0) } else { value.trim().parse() };
+            self.tables[self.current].choice.max_errors = most.map_err(|_| Problem::usage("type a number"))?;
+            let rehearsed = self.tables[self.current].rehearsed.take();
+            self.replan(self.current);
+            self.tables[self.current].rehearsed = rehearsed;
+            return Ok(());
         } else if key == "verify" {
             self.tables[self.current].choice.verify = value == "true";
             self.replan(self.current);
