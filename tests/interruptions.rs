@@ -47,3 +47,18 @@ fn of_two_runs_on_one_file_the_later_fails() {
     assert!(slower.sync().and_then(|()| slower.publish()).unwrap_err().message.contains("another run"));
     assert_eq!(folder.read("out.csv"), "n\n1\n2\n");
 }
+
+#[test]
+fn a_database_whose_writer_was_killed_is_read_as_it_was() {
+    let folder = Folder::new();
+    folder.execute("a.db", "CREATE TABLE t (n); INSERT INTO t VALUES (1)");
+    let writer = rusqlite::Connection::open(folder.path("a.db")).unwrap();
+    let spill =
+        "PRAGMA cache_size = 1; BEGIN; DELETE FROM t; INSERT INTO t VALUES (zeroblob(200000)), (zeroblob(200000))";
+    writer.execute_batch(spill).unwrap();
+    for ending in ["db", "db-journal"] {
+        folder.write(&format!("killed.{ending}"), folder.bytes(&format!("a.{ending}")));
+    }
+    assert_eq!(folder.out("copy killed.db -"), "n\n1\n");
+    assert!(!folder.path("killed.db-journal").exists());
+}

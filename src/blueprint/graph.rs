@@ -75,6 +75,10 @@ impl Graph {
             (_, None) => format!("{noun} {}", object.full_name()),
             (_, Some(owner)) if name.is_empty() => match &object.shape {
                 Shape::Foreign(key) => format!("{noun} ({}) of {owner}", key.columns.join(", ")),
+                Shape::Key(key) => format!(
+                    "{noun} ({}) of {owner}",
+                    Vec::from_iter(key.columns.iter().map(|(name, _)| name.as_str())).join(", ")
+                ),
                 Shape::Check(condition) => format!("{noun} ({}) of {owner}", show::clip(condition, 40)),
                 _ => format!("{noun} of {owner}"),
             },

@@ -19,9 +19,12 @@ pub fn rehearse(job: &Unattended, as_json: bool) -> Result<Exit> {
         found.misfits.lines().into_iter().chain(found.caveat()).for_each(|line| output::say(&format!("  {line}")));
     }
     let most = all.iter().map(|found| found.misfits.rows).max().unwrap_or(0);
-    let fails = most > job.request.max_errors;
+    let leaves_nothing =
+        job.request.mode.destroys_rows() && all.iter().any(|found| found.rows > 0 && found.misfits.rows == found.rows);
+    let fails = leaves_nothing || most > job.request.max_errors;
     let verdict = match most {
         0 => String::new(),
+        _ if leaves_nothing => " A run would fail.".to_owned(),
         _ if fails => format!(" A run would fail; --max-errors {most} sets those rows aside."),
         _ => " A run would set those rows aside.".to_owned(),
     };

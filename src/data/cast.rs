@@ -109,7 +109,11 @@ impl Cast {
 
     #[inline(always)]
     fn integer(self, value: Value, bits: u8) -> Fit<i64> {
-        let exact = self.exact(value).or_else(|misfit| boolean(value).map(|f| i64::from(f).into()).or(Err(misfit)))?;
+        // Among numbers, an "n" or a "no" is more likely a gap or a slip than a flag.
+        let is_flag = || matches!(value, Value::Text(text) if ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(text.trim())));
+        let exact = self.exact(value).or_else(|misfit| {
+            boolean(value).ok().filter(|_| is_flag()).map(|flag| i64::from(flag).into()).ok_or(misfit)
+        })?;
         let whole = exact.rescale(0).ok_or(Misfit::WrongKind)?.units();
         let limit = 1_i128 << (bits - 1);
         if (-limit..limit).contains(&whole) { Ok(whole as i64) } else { Err(Misfit::TooLarge) }

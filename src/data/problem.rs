@@ -31,6 +31,8 @@ pub enum Remedy {
     Trust,
     /// Another database, or whether to create this one.
     Database,
+    /// Whether to set the row aside.
+    SetAside,
 }
 
 #[derive(Clone, Debug, PartialEq)]

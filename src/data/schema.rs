@@ -32,6 +32,12 @@ pub struct Column {
 }
 
 impl Column {
+    /// Whether a server fills its text up with spaces.
+    pub fn is_padded(&self) -> bool {
+        let name = DataType::split(self.native.as_deref().unwrap_or_default()).0;
+        self.typing == Typing::Declared && ["char", "character", "nchar", "bpchar"].contains(&name)
+    }
+
     /// A row cannot be added without it.
     pub fn needs_value(&self) -> bool {
         self.not_null && !self.has_default

@@ -47,9 +47,18 @@ impl Sieve<'_> {
                 bad.insert(*only, problem.at(batch.position_of(*only)));
                 Ok(())
             }
-            (Err(_), _) => {
-                rows.chunks(rows.len().div_ceil(2)).try_for_each(|half| self.pass_rows(batch, half, bad, spare))
-            }
+            (Err(_), _) => self.pass_halves(batch, rows, bad, spare),
+        }
+    }
+
+    /// One of the rows is bad. If it is not in the first half, the second is not worth trying whole.
+    fn pass_halves(&mut self, batch: &Batch, rows: &[usize], bad: &mut BadRows, spare: &mut Batch) -> Result<()> {
+        let ((first, second), known) = (rows.split_at(rows.len() / 2), bad.len());
+        self.pass_rows(batch, first, bad, spare)?;
+        if bad.len() == known && second.len() > 1 {
+            self.pass_halves(batch, second, bad, spare)
+        } else {
+            self.pass_rows(batch, second, bad, spare)
         }
     }
 }

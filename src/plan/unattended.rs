@@ -9,6 +9,7 @@ use crate::connect::{Depth, Role, Source};
 use crate::data::{Cancel, DataType, Kind, Problem, Result, show};
 use crate::engine::{self, Event, Guess, Rehearsal, Rehearsed, Report, Run, Sources, Survey};
 use crate::package::{Bound, Package};
+use crate::stream::Output;
 
 pub struct Unattended<'a> {
     pub ends: &'a Ends,
@@ -103,6 +104,10 @@ impl Unattended<'_> {
     }
 
     pub fn rehearse(&self) -> Result<(Planned, Vec<Rehearsed>)> {
+        self.request
+            .rejects
+            .iter()
+            .try_for_each(|path| Output::check(path.as_ref()).map_err(|problem| problem.about(path)))?;
         let request = &Request { max_errors: u64::MAX, ..self.request.clone() };
         let planned = Unattended { request, ..*self }.plan(false)?;
         let loaded: Vec<String> = planned.tables.iter().map(|plan| plan.choice.into.clone()).collect();

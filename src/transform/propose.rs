@@ -15,6 +15,15 @@ pub fn pair_columns(source: &Table, options: &Options, destination: &Table, rout
     if (!options.flag(&HEADER) || is_nameless(destination)) && writable.len() == source.columns.len() {
         return writable.into_iter().map(Some).collect();
     }
+    // Rows that were set aside from such a source have its positions as their names.
+    let own: Vec<&str> = source.column_names().skip_while(|name| names::is_of_rejects(name)).collect();
+    let added = source.columns.len() - own.len();
+    if added > 0
+        && own.len() == writable.len()
+        && own.iter().enumerate().all(|(at, name)| *name == names::positional(at))
+    {
+        return std::iter::repeat_n(None, added).chain(writable.into_iter().map(Some)).collect();
+    }
     let fitted: Vec<String> = source.column_names().map(|name| route.fit_name(name)).collect();
     let (in_destination, in_source) =
         (names::Finder::new(destination.column_names()), names::Finder::new(fitted.iter().map(String::as_str)));

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::transfer::Entry;
-use super::{Dialog, Effect, Finish, FormId, Lane, Place, Question, Request, Step, Transferring, Wizard};
+use super::{Dialog, Effect, Finish, FormId, Lane, Message, Place, Question, Request, Step, Transferring, Wizard};
 use crate::connect::{Depth, Mode};
-use crate::data::{Kind, Problem};
+use crate::data::{Kind, Problem, Remedy, show};
 use crate::engine::Outcome;
 use crate::stream::Location;
 
@@ -25,8 +25,7 @@ impl Wizard {
             .filter(|_| was_refused && self.dialog.is_none())
             .for_each(Transferring::forget_findings);
         if was_refused && self.table().is_some_and(|table| table.fault().is_some()) {
-            self.tables[self.current].forget_source();
-            self.effects.push(Effect::Refresh);
+            self.read_again();
         }
         match self.dialog.clone() {
             Some(Dialog::Form(form)) => self.submit(form),
@@ -131,12 +130,11 @@ impl Wizard {
             None if is_empty => Problem::source(format!("there is nothing to copy in {}", table.name())),
             None => return Ok(()),
         };
-        self.show_fault(at);
-        Err(Hold::Refuse(problem))
+        Err(self.show_fault(at, problem))
     }
 
     /// Goes to a table that has a problem, and for a file that cannot be read to its format.
-    fn show_fault(&mut self, at: usize) {
+    fn show_fault(&mut self, at: usize, problem: Problem) -> Hold {
         if self.tables[at].fault().is_some()
             && !self.uses_query
             && self.steps().contains(&Step::Format)
@@ -145,6 +143,28 @@ impl Wizard {
             self.step = Step::Format;
         }
         self.focus(at);
+        if problem.remedy != Some(Remedy::SetAside) || self.uses_query {
+            return Hold::Refuse(problem);
+        }
+        let answers = [
+            ("go back", "mend the file or its format".to_owned(), Message::ReadAgain),
+            (
+                "set aside",
+                "such rows go to a file; Preview counts them".to_owned(),
+                Message::set(FormId::Table, "max_errors", "1"),
+            ),
+        ];
+        let text = format!("{} {}", show::sentence(&problem.headline()), problem.fix.as_deref().unwrap_or_default());
+        Hold::Ask(Question::new(
+            "A row does not fit",
+            text,
+            answers.map(|(name, meaning, effect)| (name.to_owned(), meaning, effect)),
+        ))
+    }
+
+    pub(super) fn read_again(&mut self) {
+        self.tables[self.current].forget_source();
+        self.effects.push(Effect::Refresh);
     }
 
     fn require_tables(&mut self) -> Result<(), Hold> {
@@ -170,8 +190,7 @@ impl Wizard {
     fn require_plans(&mut self, settled: bool) -> Result<(), Hold> {
         let chosen: Vec<usize> = self.chosen().collect();
         if let Some((at, problem)) = chosen.iter().find_map(|at| Some((*at, self.tables[*at].problem()?.clone()))) {
-            self.show_fault(at);
-            return Err(Hold::Refuse(problem));
+            return Err(self.show_fault(at, problem));
         }
         if chosen.iter().any(|at| self.tables[*at].plan.is_none()) {
             return Err(Hold::Wait);

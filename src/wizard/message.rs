@@ -31,6 +31,8 @@ pub enum Message {
     Mend(Vec<(&'static str, String)>),
     /// The answer to a question that changes nothing.
     Dismiss,
+    /// The file may have been mended.
+    ReadAgain,
     /// Puts one of the browser's matches in the locator.
     Complete(usize),
     /// Answers the open question.

@@ -214,6 +214,7 @@ impl Wizard {
             Message::OfferOptions => self.offer_options(),
             Message::TestConnection => self.test_connection(),
             Message::Dismiss => {}
+            Message::ReadAgain => self.read_again(),
             Message::Mend(settings) => {
                 for (place, (key, value)) in self.place().into_iter().cycle().zip(settings) {
                     self.set(FormId::End(place), key, &value);

@@ -66,7 +66,7 @@ impl Wizard {
                 self.obstacles().map(|problem| line(Tone::Danger, problem.to_string())).collect(),
             ),
             (
-                "Rehearsed",
+                "Bad rows",
                 self.chosen()
                     .filter_map(|at| self.rehearsal_verdict(at))
                     .filter(|(tone, _)| *tone != Tone::Plain)

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{Engine, Place, on_each_engine};
 use crate::support::Folder;
 use crate::support::screen::Screen;
+use crate::support::server::Server;
 
 on_each_engine!(
     bad_rows_are_foreseen_set_aside_and_loaded_again,
@@ -162,4 +163,50 @@ fn the_wizard_rehearses_in_preview_and_sets_rows_aside_with_one_key() {
         "1 set aside",
     ]);
     assert_eq!(folder.query("a.db", "SELECT count(*) FROM t"), ["3"]);
+}
+
+#[test]
+fn a_letter_among_whole_numbers_is_a_flag_only_on_request() {
+    let folder = Folder::with("t.csv", "n\n10\ny\nNo\ntrue\n");
+    folder.execute("a.db", "CREATE TABLE t (n int)");
+    folder.run("copy t.csv a.db --mode append --max-errors 2").exits(3);
+    folder.write("t.csv", "n\ny\nNo\n");
+    folder.run("copy t.csv a.db --mode append --type n=boolean").succeeds();
+    assert_eq!(folder.query("a.db", "SELECT n FROM t"), ["10", "1", "1", "0"]);
+}
+
+#[test]
+fn rows_of_a_file_with_no_header_load_again_and_a_table_is_never_swapped_for_none() {
+    let folder = Folder::with("t.csv", "x,2\ny,4\n");
+    folder.execute("a.db", "CREATE TABLE t (a int, b int); INSERT INTO t VALUES (0, 0)");
+    let line = "copy t.csv a.db --from header=false --max-errors 5 --type 1=int --mode";
+    for options in ["truncate", "replace", "truncate --rehearse"] {
+        folder.run(&format!("{line} {options}")).exits(1).says(&["2 rows, column"]);
+    }
+    folder.run(&format!("{line} append")).exits(3);
+    folder.write("t-rejects.csv", folder.read("t-rejects.csv").replace(",x,", ",1,").replace(",y,", ",3,"));
+    folder.run("copy t-rejects.csv a.db --into t --mode append").succeeds();
+    assert_eq!(folder.query("a.db", "SELECT a * 10 + b FROM t"), ["0", "12", "34"]);
+}
+
+#[test]
+fn the_wizard_offers_to_set_aside_rows_with_too_many_fields() {
+    let folder = Folder::with("t.csv", "id,name\n1,a\n2,b,c\n3,d\n4,e,f\n5,g\n");
+    let mut screen = Screen::open(&folder, "t.csv a.db");
+    screen.press("<Enter>").shows(&["A row does not fit", "ine 3"]).press("<Down><Enter>");
+    screen
+        .press("<Enter*3>")
+        .shows(&["[Preview]", "2 do not fit"])
+        .press("x<Enter><Enter>")
+        .shows(&["Done", "2 set aside"]);
+    assert_eq!(folder.query("a.db", "SELECT sum(id) FROM t"), ["9"]);
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn the_padding_of_a_fixed_length_makes_no_difference() {
+    let place = Place::with(Some(Server::Postgres), "CREATE TABLE people (code char(4) PRIMARY KEY)");
+    let folder = Folder::with("people.csv", "code\nab\n");
+    folder.run(&load(&place, "--verify")).succeeds();
+    folder.run(&load(&place, "--rehearse")).exits(1).says(&["is already in people"]);
 }

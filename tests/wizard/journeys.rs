@@ -224,8 +224,8 @@ fn a_broken_row_far_down_is_shown_with_the_format_and_enter_reads_the_mended_fil
     let good = lines("a,b", 60_000, |n| format!("{n},x"));
     let folder = Folder::with("t.csv", format!("{good}1,2,3\n"));
     let mut screen = Screen::open(&folder, "t.csv t.db");
-    screen.type_ahead("<Enter*5>").shows(&["[Review]", "Found meanwhile", "line 60,002"]);
+    screen.type_ahead("<Enter*6>").shows(&["[Review]", "Found meanwhile", "line 60,002"]);
     screen.press("<Enter>").shows(&["[Format]", "line 60,002", "3 fields"]);
     folder.write("t.csv", good);
-    screen.press("<Enter*6>").shows(&["Copied 60,000 rows"]);
+    screen.press("<Enter*7>").shows(&["Copied 60,000 rows"]);
 }

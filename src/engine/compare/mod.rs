@@ -30,6 +30,7 @@ struct Pair {
     at: [usize; 2],
     casts: [Cast; 2],
     by_instant: bool,
+    is_padded: bool,
     is_key: bool,
 }
 
@@ -80,7 +81,15 @@ impl Findings {
 impl Comparison {
     pub fn add_column(&mut self, name: &str, sides: &[Compared; 2], is_key: bool) {
         let (at, by_instant) = (sides.each_ref().map(|side| side.at), sides.iter().any(|side| side.lacks_offset));
-        self.pairs.push(Pair { name: name.to_owned(), at, casts: reading::casts(sides), by_instant, is_key });
+        let is_padded = sides.iter().any(|side| side.is_padded);
+        self.pairs.push(Pair {
+            is_padded,
+            name: name.to_owned(),
+            at,
+            casts: reading::casts(sides),
+            by_instant,
+            is_key,
+        });
     }
 
     /// Gives each row's fingerprint with the batch as it is compared. A value that a cast refuses counts as it is.
@@ -102,7 +111,11 @@ impl Comparison {
             key.clear();
             for (at, pair) in self.pairs.iter().enumerate() {
                 let start = all.len();
-                reading::encode(cast.get(row, at), pair.casts[0].to, pair.by_instant, &mut all);
+                let value = match cast.get(row, at) {
+                    Value::Text(text) if pair.is_padded => Value::Text(text.trim_end_matches(' ')),
+                    value => value,
+                };
+                reading::encode(value, pair.casts[0].to, pair.by_instant, &mut all);
                 if pair.is_key {
                     key.extend_from_slice(&all[start..]);
                 }

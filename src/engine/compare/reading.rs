@@ -14,6 +14,7 @@ pub struct Compared {
     pub conventions: Conventions,
     /// It holds an instant, and not the offset that this was given with.
     pub lacks_offset: bool,
+    pub is_padded: bool,
 }
 
 impl Compared {
@@ -27,6 +28,7 @@ impl Compared {
             data_type: found.map_or(column.data_type, |found| found.data_type),
             is_spelled: column.typing == Typing::Spelled,
             conventions: endpoint.options.conventions().or(shown.unwrap_or_default()),
+            is_padded: column.is_padded(),
             lacks_offset: !keeps_offsets && matches!(column.data_type, DataType::Zoned { .. }),
         }
     }

@@ -16,9 +16,11 @@ use super::sieve::{self, Sieve};
 use super::step::StepContext;
 use super::unit::lock;
 use crate::catalog::{self, Table};
-use crate::connect::{Depth, Description, Endpoint, Flow, Mode, Role, Rows, Selection, Session, Source, Target};
+use crate::connect::{
+    Depth, Description, Endpoint, Flow, Mode, Options, Role, Rows, Selection, Session, Source, Target,
+};
 use crate::data::{Batch, Kind, Problem, Rejection, Result, names};
-use crate::package::{CopyTask, Step, Task, Transaction};
+use crate::package::{CopyTask, IfExists, SqlTask, Step, TableRole, Task, Transaction};
 use crate::stream::Location;
 use crate::transform::{ColumnMap, Mapper, table_for};
 
@@ -161,6 +163,13 @@ impl Copy<'_> {
                 .about(path.display())
                 .fix("Choose another name for them."));
         }
+        let location = Location::File(path.clone());
+        let kind = self.context.sources.registry.choose(&location, &Options::default(), Some(Role::Destination));
+        if location.is_gzip_named() || kind.is_ok_and(|provider| provider.info().capabilities.typed) {
+            return Err(Problem::usage("rejects are written as plain text")
+                .about(path.display())
+                .fix("End the name in .csv."));
+        }
         Rejects::new(self.task.max_errors, path, source).map(Some)
     }
 
@@ -168,6 +177,11 @@ impl Copy<'_> {
     fn create(&self, table: Table, session: &mut dyn Session) -> Result<Table> {
         session.create(&table)?;
         Ok(if self.to.is_server() { session.describe(&table.name)?.unwrap_or(table) } else { table })
+    }
+
+    fn swaps_rows(&self, table: &str) -> bool {
+        let replaces = |step: &Step| matches!(&step.task, Task::Sql(SqlTask { table: Some((made, TableRole::Creates(IfExists::Replace))), .. }) if names::same(made, table));
+        self.task.to.mode.destroys_rows() || self.context.bound.package.steps.iter().any(replaces)
     }
 
     /// Whether other steps copy into the table too.
@@ -254,6 +268,11 @@ impl Copy<'_> {
             writer.finish().map_err(blame).map(|()| summary)?
         };
         watch.map_or(Ok(()), |watch| watch.verify())?;
+        rejects
+            .iter()
+            .filter(|_| self.swaps_rows(&target.table))
+            .try_for_each(|rejects| rejects.require_some_good(read))
+            .map_err(blame)?;
         rejects.into_iter().for_each(|rejects| rejects.finish(self.context.unit, &self.to.location, report));
         (report.written, report.skipped) = (read - report.rejected.rows, summary.skipped());
         report.notes.extend(summary.all_notes());

@@ -44,6 +44,14 @@ impl Rejects {
         Ok(Self { causes: Causes::default(), most, path, header, punctuation: source.punctuation.clone(), out: None })
     }
 
+    pub fn require_some_good(&self, read: u64) -> Result<()> {
+        let nothing = || {
+            Problem::value("every row is bad, and the table's old rows would be lost for none")
+                .showing(self.causes.lines())
+        };
+        if read > 0 && self.causes.rows == read { Err(nothing()) } else { Ok(()) }
+    }
+
     pub fn room(&self) -> u64 {
         self.most - self.causes.rows
     }
@@ -54,7 +62,12 @@ impl Rejects {
             if self.room() == 0 {
                 let limit =
                     format!("That is one more than the {} that may be set aside:", show::counted(self.most, "row"));
-                let earlier = self.causes.lines().into_iter().map(|line| format!("  {line}"));
+                let earlier = self
+                    .causes
+                    .lines()
+                    .into_iter()
+                    .filter(|line| Some(line.trim()) != problem.fix.as_deref())
+                    .map(|line| format!("  {line}"));
                 return Err(problem.clone().showing([limit].into_iter().chain(earlier).collect()));
             }
             self.causes.add(problem);
@@ -67,7 +80,7 @@ impl Rejects {
     fn line(&self, batch: &Batch, row: usize, problem: &Problem) -> String {
         let (origin, marks) = (batch.origins[row], &self.punctuation);
         // A spreadsheet takes it for text, whatever the names and values in it start with.
-        let place = problem.column.as_ref().map_or("row".to_owned(), |column| format!("column {column}"));
+        let place = problem.column.as_ref().map_or("refused".to_owned(), |column| format!("column {column}"));
         let reason = format!("{place}: {}", show::printable(&problem.message))
             .replace(['"', '\'', '\\'], "")
             .replace(&marks.delimiter, " ");

@@ -24,6 +24,7 @@ struct Part {
     name: String,
     data_type: DataType,
     ignores_case: bool,
+    is_padded: bool,
 }
 
 struct Key {
@@ -53,6 +54,9 @@ impl Key {
                 Value::Null if !self.counts_nulls => return None,
                 Value::Text(text) if part.ignores_case => {
                     encode(Value::Text(&text.trim_end_matches(' ').to_lowercase()), part.data_type, true, bytes)
+                }
+                Value::Text(text) if part.is_padded => {
+                    encode(Value::Text(text.trim_end_matches(' ')), part.data_type, true, bytes)
                 }
                 value => encode(value, part.data_type, true, bytes),
             }
@@ -104,9 +108,15 @@ impl Keys {
         let key = |own: &[String], owner: Option<usize>, theirs: &[String]| {
             let part = |(name, counterpart): (&String, &String)| {
                 let at = columns.iter().position(|mapped| names::same(mapped, name))?;
-                let data_type =
-                    table.columns.iter().find(|column| column.name == columns[at])?.data_type.without_size();
-                Some(Part { at, name: columns[at].clone(), data_type, ignores_case: ignores_case(owner, counterpart) })
+                let column = table.columns.iter().find(|column| column.name == columns[at])?;
+                let (data_type, is_padded) = (column.data_type.without_size(), column.is_padded());
+                Some(Part {
+                    at,
+                    name: columns[at].clone(),
+                    data_type,
+                    is_padded,
+                    ignores_case: ignores_case(owner, counterpart),
+                })
             };
             let parts =
                 own.iter().zip(theirs).map(part).collect::<Option<Vec<_>>>().filter(|parts| !parts.is_empty())?;

@@ -89,7 +89,19 @@ fn open(endpoint: &Endpoint, cancel: &Cancel) -> Result<read::SqliteSource> {
     if !path.is_file() {
         Input::open(&endpoint.location, cancel)?;
     }
-    Ok(read::SqliteSource::new(connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(errors::reading)?))
+    let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(errors::reading)?;
+    let look = |connection: &Connection| connection.query_row("PRAGMA schema_version", [], |_| Ok(()));
+    // What a killed writer had begun must be rolled back before anyone can read, and only a writer can do that.
+    let is_unfinished =
+        |error: &rusqlite::ffi::Error| error.extended_code.get() == rusqlite::ffi::SQLITE_READONLY_ROLLBACK;
+    match look(&connection) {
+        Err(error) if error.sqlite_error().is_some_and(is_unfinished) => {
+            connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE).and_then(|writer| look(&writer))
+        }
+        looked => looked,
+    }
+    .map_err(errors::reading)?;
+    Ok(read::SqliteSource::new(connection))
 }
 
 fn file_of(endpoint: &Endpoint) -> Result<&Path> {

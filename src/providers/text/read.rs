@@ -6,7 +6,7 @@ use crate::connect::options::{KEEP_EMPTY_ROWS, NULL_TEXT, SKIP_ROWS};
 use crate::connect::{
     Deliver, Depth, Description, Endpoint, Flow, Options, Punctuation, ReadSummary, Selection, Source,
 };
-use crate::data::{Batch, Cancel, Origin, Problem, Rejection, Result, Slot, Span, Value, show};
+use crate::data::{Batch, Cancel, Origin, Problem, Rejection, Remedy, Result, Slot, Span, Value, show};
 use crate::stream::{Charset, Input, TextStream};
 
 const CHUNK: usize = 128 << 10;
@@ -64,7 +64,7 @@ impl Source for TextSource {
         reader.summary.empty_rows += reader.held_blanks;
         reader.summary.notes.extend(reader.short_rows.map(|(rows, line)| {
             let (rows, line) = (show::counted(rows, "row"), show::count(line));
-            format!("{rows} had too few fields and end in NULLs, the first on line {line}.")
+            format!("{rows} had too few fields and got NULLs for the rest, the first on line {line}.")
         }));
         Ok(reader.summary)
     }
@@ -204,7 +204,9 @@ impl Reader<'_> {
     fn check_width(&mut self, text: &str, fields: &[Field]) -> Result<()> {
         let mismatch = |fix: &str| {
             let found = show::counted(fields.len() as u64, "field");
-            Problem::source(format!("this row has {found}, and the table has {}", self.width)).fix(fix)
+            Problem::source(format!("this row has {found}, and the table has {}", self.width))
+                .fix(fix)
+                .mended_by(Remedy::SetAside)
         };
         if fields.iter().skip(self.width).any(|extra| !text[extra.start..extra.end].trim().is_empty()) {
             return Err(mismatch(

@@ -277,6 +277,9 @@ impl Wizard {
         } else if key == "max_errors" {
             let most = if value.trim().is_empty() { Ok(0) } else { value.trim().parse() };
             self.tables[self.current].choice.max_errors = most.map_err(|_| Problem::usage("type a number"))?;
+            if self.tables[self.current].fault().is_some() {
+                self.read_again();
+            }
             let rehearsed = self.tables[self.current].rehearsed.take();
             self.replan(self.current);
             self.tables[self.current].rehearsed = rehearsed;
