@@ -122,17 +122,31 @@ pub fn accounts(link: &mut dyn Link, database: &str, privileges: &Privileges) ->
         let (name, is_role) = (format!("{}@{}", record.text(0), record.text(1)), record.text(1).is_empty());
         let account = [record.text(0), record.text(1)][..2 - usize::from(is_role)].iter().map(|part| MySql.quote(part)).collect::<Vec<_>>().join("@");
         let noun = if is_role { "ROLE" } else { "USER" };
-        let create = if is_role { format!("CREATE ROLE {account}") } else { link.fetch(&format!("SHOW CREATE USER {account}"), &[])?.pop().unwrap_or_default().text(0).to_owned() };
+        let Some(lines) = show(link, &format!("GRANTS FOR {account}"))? else { continue };
+        let create = if is_role {
+            Some(format!("CREATE ROLE {account}"))
+        } else {
+            show(link, &format!("CREATE USER {account}"))?.and_then(|shown| Some(shown.first()?.text(0).to_owned()))
+        };
+        let Some(create) = create else { continue };
         let login = Object::new(id(&name), ObjectKind::Login, name.trim_end_matches('@')).made_by(Phase::Server, create).dropped_by(format!("DROP {noun} IF EXISTS {account}"));
         let public = format!("CREATE {noun} {account}{}", if is_role { "" } else { " ACCOUNT LOCK" });
         let login = Object { right: Some(Inventory::CREATE_LOGINS.to_owned()), ..login.defined_as(public) };
         // A role's lines go on with those of the roles that it has.
         let is_own = |line: &&Record| line.text(0).contains(&format!(" TO {account}")) || line.text(0).starts_with("SET DEFAULT ROLE");
-        let lines = link.fetch(&format!("SHOW GRANTS FOR {account}"), &[])?;
         objects.extend(lines.iter().filter(is_own).filter_map(|line| permission(&login, &account, line.text(0), database)));
         objects.push(login);
     }
     Ok(objects)
+}
+
+/// Nothing if the account has been dropped since it was listed.
+fn show(link: &mut dyn Link, what: &str) -> Result<Option<Vec<Record>>> {
+    const NO_SUCH_ACCOUNT: [&str; 3] = ["1133", "1141", "1396"];
+    match link.fetch(&format!("SHOW {what}"), &[]) {
+        Err(problem) if problem.code.as_deref().is_some_and(|code| NO_SUCH_ACCOUNT.contains(&code)) => Ok(None),
+        answer => answer.map(Some),
+    }
 }
 
 fn permission(login: &Object, account: &str, line: &str, database: &str) -> Option<Object> {

@@ -14,6 +14,7 @@ use crate::server::{Link, Record, hidden_name};
 use crate::sql::tokens::{Token, replaced};
 use crate::sql::{Dialect, mentions};
 
+const NO_SUCH_TABLE: &str = "1146";
 const BEGIN_READING: &str =
     "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ; START TRANSACTION WITH CONSISTENT SNAPSHOT";
 
@@ -176,7 +177,11 @@ impl Objects for MySql {
     /// A locked table can be dropped, and a writer that was waiting for it then fails.
     fn retire(&self, mut locked: Box<dyn Link>, _: &mut dyn Link, database: &str, tables: &[String]) -> Result<()> {
         if !tables.is_empty() {
-            locked.run(&format!("SET foreign_key_checks = 0; DROP TABLE {}; UNLOCK TABLES", tables.join(", ")))?;
+            // MySQL 8 drops them, and then reports that one is missing for a view that reads it.
+            match locked.run(&format!("SET foreign_key_checks = 0; DROP TABLE {}", tables.join(", "))) {
+                Err(problem) if problem.code.as_deref() != Some(NO_SUCH_TABLE) => return Err(problem),
+                _ => locked.run("UNLOCK TABLES")?,
+            };
         }
         let half_done = |problem: Problem| problem.fix("Its tables have been dropped. Drop the rest yourself.");
         locked.run(&format!("DROP DATABASE {}", self.quote(database))).map(drop).map_err(half_done)
