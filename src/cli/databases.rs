@@ -1,18 +1,17 @@
 //! `copy-database`.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 
 use super::args::{Pair, described, pair};
-use super::{Context, Exit, copy, login, output, packages, progress, wizard};
+use super::{Context, Exit, copy, login, output, packages, wizard};
 use crate::blueprint::{self, Content, Existing, Logins, Scope, Selector};
 use crate::catalog::ObjectKind;
 use crate::connect::Role;
 use crate::data::{DataType, Keyword, Problem, Result, show};
-use crate::engine::{self, Assessment, Report, Run};
+use crate::engine::{Assessment, Report};
 use crate::package::{ObjectsTask, PackageFile};
 use crate::plan::Transfer;
 use crate::wizard::{Launch, review_of};
@@ -227,14 +226,7 @@ fn run(transfers: &[Transfer], context: &Context) -> Result<Report> {
     }
     let bound = Transfer::package(transfers, "copy", &context.here, Path::new(""))
         .bind_to_run(&context.sources.registry, Path::new(""))?;
-    let events = &progress::bar(&bound);
-    Ok(engine::run(Run {
-        bound: &bound,
-        sources: &context.sources,
-        cancel: &context.cancel,
-        events,
-        guesses: &HashMap::new(),
-    }))
+    Ok(packages::run_bound(&bound, context))
 }
 
 fn save(transfers: &[Transfer], path: &Path, context: &Context) -> Result<()> {

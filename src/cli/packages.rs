@@ -8,22 +8,20 @@ use super::args::Pair;
 use super::{Context, Exit, output, progress};
 use crate::data::{Problem, Result, show};
 use crate::engine::{self, Report, Run};
-use crate::package::PackageFile;
 use crate::package::templates::{TEMPLATES, Template};
+use crate::package::{Bound, PackageFile};
 
 pub fn execute(path: &Path, overrides: &[Pair], context: &Context) -> Result<Report, Vec<Problem>> {
     let (_, bound) = PackageFile::open(path, &context.sources.registry, overrides, true)?;
     let mut servers: Vec<_> = bound.endpoints.iter().filter(|(_, endpoint)| endpoint.is_server()).collect();
     servers.sort_by_key(|(name, _)| *name);
     servers.into_iter().try_for_each(|(_, endpoint)| context.log_in(endpoint)).map_err(|problem| vec![problem])?;
-    let events = &progress::bar(&bound);
-    Ok(engine::run(Run {
-        bound: &bound,
-        sources: &context.sources,
-        cancel: &context.cancel,
-        events,
-        guesses: &HashMap::new(),
-    }))
+    Ok(run_bound(&bound, context))
+}
+
+pub fn run_bound(bound: &Bound, context: &Context) -> Report {
+    let (sources, cancel) = (&context.sources, &context.cancel);
+    engine::run(Run { bound, sources, cancel, events: &progress::bar(bound), guesses: &HashMap::new() })
 }
 
 pub fn run(path: &Path, overrides: &[Pair], json: bool, context: &Context) -> Result<Exit> {

@@ -81,9 +81,8 @@ impl Rejects {
         let (origin, marks) = (batch.origins[row], &self.punctuation);
         // A spreadsheet takes it for text, whatever the names and values in it start with.
         let place = problem.column.as_ref().map_or("refused".to_owned(), |column| format!("column {column}"));
-        let reason = format!("{place}: {}", show::printable(&problem.message))
-            .replace(['"', '\'', '\\'], "")
-            .replace(&marks.delimiter, " ");
+        let reason = format!("{place}: {}", show::printable(&problem.message)).replace(['"', '\'', '\\'], "");
+        let reason = Vec::from_iter(reason.split(&marks.delimiter).map(str::trim)).join(" ");
         let field = |cells: &Vec<_>| match batch.arena.get(&cells[row]) {
             Value::Null => String::new(),
             value => marks.field(&value.to_string()),
