@@ -1,5 +1,5 @@
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -106,6 +106,18 @@ impl Output {
         // The rename has happened; a file system that cannot sync a folder must not turn it into a failure.
         let _ = File::open(folder_of(&target)).and_then(|folder| folder.sync_all());
         Ok(())
+    }
+
+    /// Flushes, syncs and publishes.
+    pub fn finish(buffered: io::BufWriter<Self>) -> Result<()> {
+        let mut output = buffered.into_inner().map_err(|error| unwritable(error.into_error()))?;
+        output.sync().and_then(|()| output.publish())
+    }
+
+    /// Whether a file is there that starts so, as an earlier one of the same kind does.
+    pub fn starts_with(path: &Path, start: &str) -> bool {
+        let mut head = vec![0; start.len()];
+        File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok() && head == start.as_bytes()
     }
 
     /// Writes a small file in one step.

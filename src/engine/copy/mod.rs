@@ -158,12 +158,12 @@ impl Copy<'_> {
         let name = if is_shared { &self.context.bound.package.steps[self.context.index].name } else { name };
         let path =
             self.task.rejects.as_ref().map_or_else(|| rejects::free_path(&self.context.bound.base, name), Into::into);
-        if [self.from, self.to].iter().any(|end| end.location.is_same(&Location::File(path.clone()))) {
+        let location = Location::File(path.clone());
+        if [self.from, self.to].iter().any(|end| end.location.is_same(&location)) {
             return Err(Problem::usage("the rejects would take the place of the source or the destination")
                 .about(path.display())
                 .fix("Choose another name for them."));
         }
-        let location = Location::File(path.clone());
         let kind = self.context.sources.registry.choose(&location, &Options::default(), Some(Role::Destination));
         if location.is_gzip_named() || kind.is_ok_and(|provider| provider.info().capabilities.typed) {
             return Err(Problem::usage("rejects are written as plain text")

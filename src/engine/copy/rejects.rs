@@ -1,6 +1,6 @@
 //! The file in which rows are set aside: each as it was in the source, after its line and its reason.
 
-use std::io::{BufWriter, Read, Write};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use crate::connect::{Description, Punctuation, Session};
@@ -20,12 +20,6 @@ pub struct Rejects {
     out: Option<BufWriter<Output>>,
 }
 
-fn is_of_rejects(path: &Path) -> bool {
-    let mut start = [0; names::OF_REJECTS[0].len()];
-    std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == names::OF_REJECTS[0].as_bytes()
-}
-
 /// A name in the folder that loses no earlier run's rows.
 pub fn free_path(folder: &Path, table: &str) -> PathBuf {
     let path = |stem: &str| folder.join(format!("{stem}.csv"));
@@ -35,7 +29,7 @@ pub fn free_path(folder: &Path, table: &str) -> PathBuf {
 impl Rejects {
     pub fn new(most: u64, path: PathBuf, source: &Description) -> Result<Self> {
         Output::check(&path).map_err(|problem| problem.about(path.display()))?;
-        if path.is_file() && !is_of_rejects(&path) {
+        if path.is_file() && !Output::starts_with(&path, names::OF_REJECTS[0]) {
             return Err(Problem::destination("the file exists, and is not one of rejected rows")
                 .about(path.display())
                 .fix("Choose another name for the rejects."));
@@ -111,9 +105,7 @@ impl Rejects {
         let Some(out) = self.out else { return };
         (report.rejected, report.rejects) = (self.causes, Some(self.path.clone()));
         let publish = move |_: &mut dyn Session, _: &Sources| {
-            let output = out.into_inner().map_err(|error| unwritable(error.into_error()));
-            let published = output.and_then(|mut output| output.sync().and_then(|()| output.publish()));
-            published.map_err(|problem| problem.about(self.path.display()))
+            Output::finish(out).map_err(|problem| problem.about(self.path.display()))
         };
         unit.check_when_staged(destination, Box::new(publish));
     }

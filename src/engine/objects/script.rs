@@ -21,11 +21,7 @@ const MOST_BYTES: usize = 256 << 10;
 
 /// Whether writing there loses nothing but an earlier file of this kind.
 fn is_free(path: &Path, start: &str) -> bool {
-    let mut head = vec![0; start.len()];
-    let is_ours =
-        std::fs::File::open(path).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut head)).is_ok()
-            && head == start.as_bytes();
-    is_ours || !path.exists()
+    Output::starts_with(path, start) || !path.exists()
 }
 
 pub fn write(
@@ -60,8 +56,7 @@ pub fn write(
     }
     script.actions(blueprint.during(&[Phase::AfterRows, Phase::Last]))?;
     to.habits().script_end.iter().try_for_each(|sql| script.put(sql))?;
-    let mut output = script.out.into_inner().map_err(|error| unwritable(error.into_error()))?;
-    output.sync().and_then(|()| output.publish())
+    Output::finish(script.out)
 }
 
 struct Script<'a> {
