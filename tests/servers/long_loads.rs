@@ -1,4 +1,4 @@
-//! A long load into a new PostgreSQL table, which two connections share.
+//! A long load into a new table, which two connections share.
 
 use crate::support::server::{Database, Server};
 use crate::support::{Folder, lines};
@@ -42,6 +42,20 @@ fn the_first_bad_row_is_named_and_nothing_is_left() {
     let bad_rows: Vec<usize> = (30_000..40_000).step_by(500).collect();
     long(&bad_rows).run(&copy(&db, "--mode replace")).exits(1).says(&["line 30,001, column data: \"oops\""]);
     assert_eq!((db.sql("TABLE t"), db.tables()), (vec!["1".to_owned()], vec!["t".to_owned()]));
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn on_mysql_it_is_all_or_nothing_too() {
+    let db = Database::with(Server::MySql, "CREATE TABLE t (old int); INSERT INTO t VALUES (1)");
+    let line = format!(
+        "copy t.csv {} --mode replace --verify --create-sql 'CREATE TABLE t (id int, data char(2), padding text)'",
+        db.url
+    );
+    long(&[50_000]).run(&line).exits(1).says(&["line 50,001, column data: \"oops\""]);
+    assert_eq!((db.sql("SELECT * FROM t"), db.tables()), (vec!["1".to_owned()], vec!["t".to_owned()]));
+    long(&[]).run(&line).succeeds();
+    assert_eq!((db.sql(SUMMARY), db.tables()), (vec!["60000|60000|60000000".to_owned()], vec!["t".to_owned()]));
 }
 
 #[test]

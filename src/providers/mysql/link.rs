@@ -1,3 +1,5 @@
+use std::time::{Duration, Instant};
+
 use super::connection::{Connection, parameter};
 use super::script::{self, Effect};
 use super::staging::{Staging, new_name};
@@ -8,7 +10,7 @@ use crate::data::{Batch, Cancel, OwnedValue, Problem, Result};
 use crate::server::options::{CHECK_CONSTRAINTS, TABLE_LOCK};
 use crate::server::{
     Catalog, Failure, Field, Filling, ForeignKey, Link, Load, Login, Merge, PartKind, Read, Record, ServerTable,
-    Staged, Switch, Wire,
+    Shared, Staged, Switch, Wire, savepoint_sql,
 };
 use crate::sql::Dialect;
 use crate::sql::script::{check_marks, own_transaction};
@@ -18,6 +20,9 @@ const UNCHECK_KEYS: &str = "SET foreign_key_checks = 0";
 /// The last is in a comment that only MariaDB runs.
 const USUAL_SETTINGS: &str =
     "SET foreign_key_checks = 1, time_zone = DEFAULT /*M!100201 , check_constraint_checks = 1 */";
+
+/// Rows in a hidden table are committed this often, since taking them back takes as long as loading them did.
+const COMMIT_HIDDEN_EVERY: Duration = Duration::from_millis(200);
 
 pub struct MySqlLink {
     login: Login,
@@ -32,6 +37,10 @@ pub struct MySqlLink {
     /// The transaction may hold a table that the RENAME needs.
     commits_first: bool,
     has_local_infile: bool,
+    /// It only helps to load another link's hidden table.
+    is_helper: bool,
+    /// When hidden rows were last committed. Nothing once a step may have to be undone.
+    hidden_since: Option<Instant>,
 }
 
 impl MySqlLink {
@@ -47,6 +56,8 @@ impl MySqlLink {
             has_changed_rows,
             commits_first,
             has_local_infile: true,
+            is_helper: false,
+            hidden_since: Some(Instant::now()),
         }
     }
 
@@ -178,7 +189,21 @@ impl Link for MySqlLink {
         Ok(())
     }
 
+    fn savepoint(&mut self, action: Savepoint, name: &str) -> Result<()> {
+        let is_hidden = action == Savepoint::Release && (self.on_side || self.is_helper);
+        let due = self.hidden_since.as_mut().filter(|since| is_hidden && since.elapsed() >= COMMIT_HIDDEN_EVERY);
+        let sql = due.map_or_else(
+            || savepoint_sql(action, name),
+            |since| {
+                *since = Instant::now();
+                "COMMIT".to_owned()
+            },
+        );
+        self.run(&sql).map(drop)
+    }
+
     fn mark_step(&mut self, action: Savepoint) -> Result<()> {
+        self.hidden_since = None;
         if let Some(side) = &mut self.side {
             // The rows of a step that ends well are safe in a hidden table, and those of one that fails are pending.
             side.run(&format!("{}; {USUAL_SETTINGS}", if action == Savepoint::Undo { "ROLLBACK" } else { "COMMIT" }))?;
@@ -270,6 +295,19 @@ impl Link for MySqlLink {
             self.run(&format!("SELECT count(*) FROM {} FOR UPDATE", load.quoted))?;
         }
         Ok(vec![USUAL_SETTINGS.to_owned()])
+    }
+
+    /// The COMMIT ends any snapshot that would hide the other connection's rows.
+    fn share(&mut self, load: &Load) -> Result<Option<Shared>> {
+        if !self.on_side {
+            return Ok(None);
+        }
+        let opened = Connection::open(&self.login, Wire::new(Role::Destination, &self.main.wire.cancel)?);
+        Ok(opened.ok().map(|connection| {
+            let mut link = Self::new(connection, &self.login);
+            link.is_helper = true;
+            Shared { link: Box::new(link), quoted: load.quoted.clone(), afterwards: vec!["COMMIT".to_owned()] }
+        }))
     }
 
     fn loads_directly(&self, load: &Load, _: &[Batch]) -> bool {
