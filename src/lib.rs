@@ -22,6 +22,8 @@ pub mod blueprint;
 
 pub mod package;
 
+pub mod store;
+
 pub mod engine;
 
 pub mod plan;

@@ -1,6 +1,9 @@
 //! What every provider in the registry must do, through the contract alone.
 
 use jiff::civil::{date, time};
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
 use rowferry::catalog::Table;
 use rowferry::connect::{Depth, Endpoint, Flow, Mode, Options, Rows, Selection, Session, Target};
 use rowferry::data::{Batch, Cancel, Clock, Column, DataType, Decimal, Kind, Origin, Value};
@@ -70,6 +73,7 @@ on_each_provider!(
     the_modes_that_a_provider_declares_work,
     a_read_restarts_at_any_row_stops_when_asked_and_can_be_cancelled,
     on_request_a_batch_is_taken_whole_or_not_at_all,
+    random_tables_come_back_with_every_value,
 );
 
 fn batch(rows: &[Vec<Value>]) -> Batch {
@@ -331,5 +335,64 @@ mod mssql {
             || files_and(&[Server::Postgres, Server::MySql, Server::SqlServer]),
             |from, to| is_it(from) || is_it(to),
         );
+    }
+}
+
+/// Each type with the spellings that it is given and has to give back.
+const RANDOM: [(&str, &str); 11] = [
+    ("bigint", "-?[1-9][0-9]{0,17}|0"),
+    ("smallint", "-?[1-9][0-9]{0,3}"),
+    ("decimal(9,2)", "-?[1-9][0-9]{0,6}\\.[0-9]{2}"),
+    ("decimal(38,10)", "-?[1-9][0-9]{0,27}\\.[0-9]{10}"),
+    ("float", "-?[1-9][0-9]{0,5}\\.[0-9]{0,7}[1-9]"),
+    ("boolean", "true|false"),
+    ("text", "[a-z0-9,;'\" \\t\\n\\\\é東😀=<&_%]{0,12}"),
+    ("text(8)", "[a-zé0-9]{0,8}"),
+    ("binary", "0x([0-9A-F]{2}){1,9}"),
+    ("date", "[1-9][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-8])"),
+    ("datetime(3)", "[1-9][0-9]{3}-1[0-2]-2[0-8] [01][0-9]:[0-5][0-9]:[0-5][0-9]\\.[0-9]{2}[1-9]"),
+];
+
+fn random_tables_come_back_with_every_value(subject: &Subject) {
+    let mut runner = TestRunner::deterministic();
+    let column =
+        (prop::sample::select(&RANDOM[..]), "[a-zé][a-z .'\"é]{0,6}[a-z]").prop_flat_map(|((kind, values), name)| {
+            (Just((kind, name)), prop::collection::vec(prop::option::weighted(0.85, values), 25))
+        });
+    let is_slow = subject.database.as_ref().is_some_and(|database| database.server == Server::SqlServer);
+    for _ in 0..if is_slow { 2 } else { 8 } {
+        let columns = prop::collection::vec(column.clone(), 1..9).new_tree(&mut runner).unwrap().current();
+        let quoted = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
+        let names: String = columns
+            .iter()
+            .enumerate()
+            .map(|(at, ((_, name), _))| format!(",{}", quoted(&format!("{name}{at}"))))
+            .collect();
+        let row = |id: usize| {
+            columns
+                .iter()
+                .map(|(_, values)| format!(",{}", values[id - 1].as_deref().map(quoted).unwrap_or_default()))
+                .collect::<String>()
+        };
+        let folder =
+            Folder::with("t.csv", crate::support::lines(&format!("id{names}"), 25, |id| format!("{id}{}", row(id))));
+        let types: String =
+            columns.iter().zip(2..).map(|(((kind, _), _), at)| format!(" --type '{at}={kind}'")).collect();
+        folder.run(&format!("copy t.csv {} --mode replace --from header=true {types}", subject.locator)).succeeds();
+        folder.run(&format!("copy {} back.csv --table t {types}", subject.locator)).succeeds();
+        // Rows may come back in any order. csv cannot tell NULL from empty text, which verify does.
+        let read = |name| {
+            let mut rows: Vec<Vec<String>> = csv::ReaderBuilder::new()
+                .has_headers(false)
+                .from_path(folder.path(name))
+                .unwrap()
+                .deserialize()
+                .map(Result::unwrap)
+                .collect();
+            rows.sort();
+            rows
+        };
+        assert_eq!(read("back.csv"), read("t.csv"), "{types}");
+        folder.run(&format!("verify t.csv back.csv --into back --from header=true {types}")).succeeds();
     }
 }

@@ -1,12 +1,14 @@
 //! The integration tests, in one binary so that they link once. Those marked `ignore` need other programs, which
 //! `tests/run` installs.
 
+mod away;
 mod commands;
 mod conformance;
 #[cfg(unix)]
 mod databases;
 mod independent;
 mod interruptions;
+mod limits;
 mod locators;
 mod modes;
 mod packages;

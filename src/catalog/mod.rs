@@ -11,6 +11,9 @@ pub use select::{find, lookup, select};
 
 use crate::data::Column;
 
+/// The table in which a destination keeps its checkpoints. It is left out of listings and copies.
+pub const CHECKPOINTS: &str = "_rowferry_checkpoints";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TableEntry {
     pub name: String,

@@ -6,6 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueHint};
 use super::databases::DatabaseArgs;
 use crate::connect::Mode;
 use crate::data::Keyword;
+use crate::engine::Start;
 use crate::plan::Request;
 
 pub type Pair = (String, String);
@@ -65,7 +66,21 @@ pub enum Command {
         /// Give one of the package's variables another value
         #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
         set: Vec<Pair>,
+        #[command(flatten)]
+        start: StartArgs,
+        /// Check every row of its copies, say which would not fit, and run nothing
+        #[arg(long, conflicts_with_all = ["resume", "restart"])]
+        rehearse: bool,
         /// Write the result as JSON on standard output
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show how the latest runs ended
+    History {
+        /// How many to show
+        #[arg(long, value_name = "N", default_value_t = 10)]
+        last: usize,
+        /// Write them as JSON on standard output
         #[arg(long)]
         json: bool,
     },
@@ -111,6 +126,26 @@ pub enum ConnectionAction {
     Remove { name: String },
 }
 
+#[derive(Args, Clone, Copy)]
+pub struct StartArgs {
+    /// Carry on after what the last run of this job committed
+    #[arg(long)]
+    resume: bool,
+    /// Begin again, though an earlier run has left an append half done
+    #[arg(long, conflicts_with = "resume")]
+    restart: bool,
+}
+
+impl From<StartArgs> for Start {
+    fn from(args: StartArgs) -> Self {
+        match (args.resume, args.restart) {
+            (true, _) => Self::Resume,
+            (_, true) => Self::Restart,
+            _ => Self::Afresh,
+        }
+    }
+}
+
 #[derive(Args)]
 pub struct ReadArgs {
     /// A file, a URL, @NAME, or - for standard input
@@ -134,7 +169,7 @@ pub struct ReadArgs {
     /// Give a column a type, such as text, bigint, 'decimal(18,2)' or date
     #[arg(long = "type", value_name = "COLUMN=TYPE", value_parser = pair, help_heading = "Columns")]
     types: Vec<Pair>,
-    /// trim, upper, lower, 'substring(1,3)', 'parse_date(%d-%m-%y)', 'format_date(%d.%m.%Y)', 'round(2)', 'assume_zone(UTC)' or 'local_time(UTC)'
+    /// trim, upper, lower, 'substring(1,3)', 'parse_date(%d-%m-%y)', 'format_date(%d.%m.%Y)', 'round(2)', 'assume_zone(UTC)', 'local_time(UTC)' or 'null_if(n/a)'
     #[arg(long = "transform", value_name = "COLUMN=TRANSFORM", value_parser = pair, help_heading = "Columns")]
     transforms: Vec<Pair>,
     /// Fill a destination column with one value
@@ -179,8 +214,13 @@ pub struct CopyArgs {
     /// The file for those rows [default: TABLE-rejects.csv]
     #[arg(long, value_name = "FILE", requires = "max_errors")]
     rejects: Option<String>,
+    /// Commit every N rows, so that --resume can carry on [default: all or nothing]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    batch_rows: Option<u64>,
+    #[command(flatten)]
+    start: StartArgs,
     /// Check every row, say which would not fit, and write nothing
-    #[arg(long, conflicts_with = "save")]
+    #[arg(long, conflicts_with_all = ["save", "resume", "restart"])]
     pub rehearse: bool,
     /// Write the package to FILE and stop
     #[arg(long, value_name = "FILE")]
@@ -209,6 +249,9 @@ pub struct CopyArgs {
     /// Allow NULL in a new table's column, though the source does not
     #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
     nullable: Vec<String>,
+    /// Give a column of the table on the server a wider type first, such as 'varchar(80)'
+    #[arg(long = "widen", value_name = "COLUMN=TYPE", value_parser = pair, help_heading = "Columns")]
+    widened: Vec<Pair>,
     /// Your own CREATE TABLE for a new table
     #[arg(long, value_name = "SQL", help_heading = "Columns")]
     create_sql: Option<String>,
@@ -267,9 +310,12 @@ impl From<CopyArgs> for Request {
             not_null: args.not_null,
             nullable: args.nullable,
             create_sql: args.create_sql,
+            widened: args.widened,
             verify: args.verify,
             max_errors: args.max_errors,
             rejects: args.rejects,
+            batch_rows: args.batch_rows,
+            start: args.start.into(),
             ..args.read.into()
         }
     }

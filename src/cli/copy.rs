@@ -39,7 +39,9 @@ pub fn copy(args: CopyArgs, context: &Context) -> Result<Exit> {
             job.run(progress::bar).map(|(planned, report)| (report, notes(planned))).map_err(|problem| vec![problem])
         }
         Some(path) => match save_package(&job, path) {
-            Ok(planned) if run => packages::execute(path, &[], context).map(|report| (report, notes(planned))),
+            Ok(planned) if run => {
+                packages::execute(path, &[], request.start, context).map(|report| (report, notes(planned)))
+            }
             Ok(planned) => return output::conclude(Ok((Report::default(), planned.notes)), json, true),
             Err(problem) => Err(vec![problem]),
         },

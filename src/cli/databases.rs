@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 
-use super::args::{Pair, described, pair};
+use super::args::{Pair, StartArgs, described, pair};
 use super::{Context, Exit, copy, login, output, packages, wizard};
 use crate::blueprint::{self, Content, Existing, Logins, Scope, Selector};
 use crate::catalog::ObjectKind;
 use crate::connect::Role;
 use crate::data::{DataType, Keyword, Problem, Result, show};
-use crate::engine::{Assessment, Report};
-use crate::package::{ObjectsTask, PackageFile};
+use crate::engine::{Assessment, Report, Start};
+use crate::package::{ObjectsTask, PackageFile, UNSAVED};
 use crate::plan::Transfer;
 use crate::wizard::{Launch, review_of};
 
@@ -42,6 +42,8 @@ pub struct DatabaseArgs {
     /// Compare every row, and keep the copy only if all are equal
     #[arg(long)]
     verify: bool,
+    #[command(flatten)]
+    start: StartArgs,
     /// Say what would happen and what could not be copied, and change nothing
     #[arg(long, conflicts_with_all = ["save", "json"])]
     review: bool,
@@ -137,7 +139,7 @@ impl DatabaseArgs {
 pub fn copy(args: DatabaseArgs, plain: bool, context: &Context) -> Result<Exit> {
     let (Some(source), Some(destination)) = (&args.source, &args.destination) else {
         return wizard::start(
-            Launch { source: args.source, copies_databases: true, ..Launch::default() },
+            Launch { source: args.source, copies_databases: true, keeps_drafts: true, ..Launch::default() },
             plain,
             context,
         );
@@ -154,9 +156,9 @@ pub fn copy(args: DatabaseArgs, plain: bool, context: &Context) -> Result<Exit> 
         return review(&transfers, context);
     }
     let result = match &args.save {
-        None => run(&transfers, context).map_err(|problem| vec![problem]),
+        None => run(&transfers, args.start.into(), context).map_err(|problem| vec![problem]),
         Some(path) => match save(&transfers, path, context) {
-            Ok(()) if args.run => packages::execute(path, &[], context),
+            Ok(()) if args.run => packages::execute(path, &[], args.start.into(), context),
             Ok(()) => return output::conclude(Ok(Default::default()), args.json, true),
             Err(problem) => Err(vec![problem]),
         },
@@ -219,14 +221,14 @@ fn review(transfers: &[Transfer], context: &Context) -> Result<Exit> {
     Ok(if assessments.iter().all(|found| found.blueprint.blockers.is_empty()) { Exit::Done } else { Exit::Failed })
 }
 
-fn run(transfers: &[Transfer], context: &Context) -> Result<Report> {
+fn run(transfers: &[Transfer], start: Start, context: &Context) -> Result<Report> {
     // What would stop a later database should not come to light when the first has been moved.
-    for transfer in transfers.iter().skip(1) {
+    for transfer in transfers.iter().skip(1).filter(|_| start != Start::Resume) {
         assess(transfer, context)?.require_clear()?;
     }
-    let bound = Transfer::package(transfers, "copy", &context.here, Path::new(""))
+    let bound = Transfer::package(transfers, UNSAVED, &context.here, Path::new(""))
         .bind_to_run(&context.sources.registry, Path::new(""))?;
-    Ok(packages::run_bound(&bound, context))
+    Ok(packages::run_bound(&bound, start, context))
 }
 
 fn save(transfers: &[Transfer], path: &Path, context: &Context) -> Result<()> {

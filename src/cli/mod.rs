@@ -5,6 +5,7 @@ mod connections;
 mod copy;
 mod databases;
 mod demo;
+mod history;
 mod login;
 mod look;
 mod output;
@@ -24,8 +25,9 @@ use self::args::{Cli, Command};
 use crate::connect::{Registry, SavedConnections};
 use crate::data::{Cancel, Kind, Problem, Result};
 use crate::engine::Sources;
+use crate::store::{PastRun, Store};
 use crate::wizard::Launch;
-use crate::worker::{Signal, on_signal};
+use crate::worker::{Signal, has_hung_up, on_signal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
@@ -52,6 +54,7 @@ struct Context {
     sources: Arc<Sources>,
     cancel: Cancel,
     here: PathBuf,
+    recent: Vec<PastRun>,
 }
 
 impl Context {
@@ -80,19 +83,24 @@ pub fn main(registry: Registry) -> ExitCode {
             report(panic);
         }
     }));
-    let context = |here| Context { sources: Arc::new(Sources::new(registry)), cancel: Cancel::default(), here };
+    let sources = Arc::new(Sources::new(registry).with_store(Store::of_user()));
+    let context = |here| Context { sources: Arc::clone(&sources), cancel: Cancel::default(), here, recent: Vec::new() };
     let here = std::env::current_dir().map_err(|error| Problem::io(Kind::Usage, &error).about("the current folder"));
     let exit = here.and_then(|here| dispatch(cli, context(here))).unwrap_or_else(|problem| {
         output::problem(&problem);
         Exit::from(&problem)
     });
+    sources.store.iter().filter(|_| has_hung_up()).for_each(Store::mark_unseen);
     ExitCode::from(exit as u8)
 }
 
-fn dispatch(cli: Cli, context: Context) -> Result<Exit> {
+fn dispatch(cli: Cli, mut context: Context) -> Result<Exit> {
+    if !matches!(cli.command, Some(Command::History { .. } | Command::Completions { .. })) {
+        context.recent = history::tell_unseen(&context);
+    }
     match cli.command {
         None => wizard::start(
-            Launch { source: cli.source, destination: cli.destination, ..Launch::default() },
+            Launch { source: cli.source, destination: cli.destination, keeps_drafts: true, ..Launch::default() },
             cli.plain,
             &context,
         ),
@@ -103,7 +111,13 @@ fn dispatch(cli: Cli, context: Context) -> Result<Exit> {
         Some(Command::Copy(args)) => copy::copy(*args, &context),
         Some(Command::CopyDatabase(args)) => databases::copy(*args, cli.plain, &context),
         Some(Command::Verify(args)) => verify::verify(*args, &context),
-        Some(Command::Run { package, set, json }) => packages::run(&package, &set, json, &context),
+        Some(Command::Run { package, set, rehearse: true, json, .. }) => {
+            rehearse::package(&package, &set, json, &context)
+        }
+        Some(Command::Run { package, set, start, json, .. }) => {
+            packages::run(&package, &set, start.into(), json, &context)
+        }
+        Some(Command::History { last, json }) => history::list(last, json, &context),
         Some(Command::Check { package }) => Ok(packages::check(&package, &context)),
         Some(Command::New { template }) => packages::new(template.as_deref()),
         Some(Command::Connections { action }) => connections::run(action, &context),

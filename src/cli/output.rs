@@ -44,7 +44,7 @@ pub fn data(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
 
 pub fn exit_of(report: &Report) -> Exit {
     match report.outcome() {
-        Outcome::Succeeded if report.rejected() > 0 => Exit::SetAside,
+        Outcome::Succeeded if report.rejected() > 0 && !report.had_nothing_to_do() => Exit::SetAside,
         Outcome::Succeeded => Exit::Done,
         Outcome::Cancelled => Exit::Cancelled,
         Outcome::Failed if report.problems().all(|problem| problem.kind == Kind::ClosedPipe) => Exit::Done,
@@ -60,7 +60,11 @@ pub fn report(report: &Report, notes: &[String], quiet: bool) -> Exit {
     }
     let several = report.copies().nth(1).is_some();
     let is_done = matches!(exit, Exit::Done | Exit::SetAside);
-    notes.iter().filter(|_| is_done).for_each(|note| say(&format!("note: {note}")));
+    let is_fresh = is_done && !report.had_nothing_to_do();
+    let done_before = report.steps.iter().filter(|step| step.was_done && is_fresh).map(|step| step.name.as_str());
+    let done_before = Some(show::list(done_before, "and")).filter(|names| !names.is_empty());
+    done_before.into_iter().for_each(|names| say(&format!("note: An earlier run had done {names}.")));
+    notes.iter().filter(|_| is_fresh).chain(&report.notes).for_each(|note| say(&format!("note: {note}")));
     for step in report.copies() {
         let place = step.copied_to.as_deref().unwrap_or_default();
         if several || !is_done {
@@ -68,7 +72,7 @@ pub fn report(report: &Report, notes: &[String], quiet: bool) -> Exit {
         }
         step.remarks().for_each(|note| say(&format!("{}{note}", if several { "  " } else { "" })));
     }
-    let others = report.steps.iter().filter(|step| step.copied_to.is_none() && step.took_effect());
+    let others = report.steps.iter().filter(|step| step.copied_to.is_none() && step.took_effect() && !step.was_done);
     others.flat_map(StepReport::remarks).for_each(|note| say(&note));
     for step in &report.steps {
         if let Status::Failed(failure) = &step.status
@@ -83,7 +87,7 @@ pub fn report(report: &Report, notes: &[String], quiet: bool) -> Exit {
     report.commit_problem.iter().filter(|failure| failure.kind != Kind::Cancelled).for_each(problem);
     match exit {
         Exit::Done if quiet => {}
-        Exit::Done | Exit::SetAside => say(&report.summary()),
+        Exit::Done | Exit::SetAside => report.summary().iter().for_each(|line| say(line)),
         Exit::Cancelled => say("Cancelled."),
         _ => {}
     }
@@ -97,6 +101,8 @@ struct Counts {
     written: u64,
     rejected: u64,
     skipped: u64,
+    changed: u64,
+    verified: bool,
     seconds: f64,
 }
 
@@ -119,7 +125,6 @@ struct JsonStep<'a> {
     destination: Option<&'a str>,
     #[serde(flatten)]
     counts: Counts,
-    verified: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     rejects: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -154,6 +159,7 @@ pub fn json_causes(causes: &Causes) -> Vec<serde_json::Value> {
 
 fn json_step(step: &StepReport) -> JsonStep<'_> {
     let status = match &step.status {
+        Status::Succeeded if step.was_done => "done earlier",
         Status::Succeeded if step.undone => "rolled back",
         Status::Succeeded => "succeeded",
         Status::Failed(problem) if problem.kind == Kind::Cancelled => "cancelled",
@@ -164,7 +170,9 @@ fn json_step(step: &StepReport) -> JsonStep<'_> {
         read: step.read(),
         written: step.written,
         rejected: step.rejected.rows,
-        skipped: step.skipped,
+        skipped: step.passed_over(),
+        changed: step.changed,
+        verified: step.verified,
         seconds: step.elapsed.as_secs_f64(),
     };
     let tables = step.parts.iter().filter(|part| part.copied_to.is_some()).map(json_step).collect();
@@ -175,7 +183,6 @@ fn json_step(step: &StepReport) -> JsonStep<'_> {
         status,
         destination: step.copied_to.as_deref(),
         counts,
-        verified: step.verified,
         rejects: step.rejects.as_ref().map(|path| path.display().to_string()),
         causes: json_causes(&step.rejected),
         tables,
@@ -186,7 +193,7 @@ fn json_step(step: &StepReport) -> JsonStep<'_> {
 
 /// `early` are problems that kept the run from starting.
 pub fn json(report: &Report, notes: &[String], early: &[Problem], exit: Exit) -> Result<()> {
-    let total = |count: fn(&StepReport) -> u64| report.copies().map(count).sum();
+    let total = |count| report.total(count);
     let whole = JsonReport {
         status: match exit {
             Exit::Done | Exit::SetAside => "succeeded",
@@ -198,12 +205,14 @@ pub fn json(report: &Report, notes: &[String], early: &[Problem], exit: Exit) ->
             read: total(StepReport::read),
             written: total(|s| s.written),
             rejected: report.rejected(),
-            skipped: total(|s| s.skipped),
+            skipped: total(StepReport::passed_over),
+            changed: total(|s| s.changed),
+            verified: report.is_verified(),
             seconds: report.elapsed.as_secs_f64(),
         },
         steps: report.steps.iter().map(json_step).collect(),
         errors: early.iter().chain(report.problems()).map(json_problem).collect(),
-        notes: notes.iter().chain(&report.aftermath).collect(),
+        notes: notes.iter().chain(&report.notes).chain(&report.aftermath).collect(),
     };
     data([serde_json::to_string_pretty(&whole).expect("a report is plain data")])
 }

@@ -7,26 +7,31 @@ use std::path::Path;
 use super::args::Pair;
 use super::{Context, Exit, output, progress};
 use crate::data::{Problem, Result, show};
-use crate::engine::{self, Report, Run};
+use crate::engine::{self, Report, Run, Start};
 use crate::package::templates::{TEMPLATES, Template};
 use crate::package::{Bound, PackageFile};
 
-pub fn execute(path: &Path, overrides: &[Pair], context: &Context) -> Result<Report, Vec<Problem>> {
+pub fn execute(path: &Path, overrides: &[Pair], start: Start, context: &Context) -> Result<Report, Vec<Problem>> {
+    open(path, overrides, context).map(|bound| run_bound(&bound, start, context))
+}
+
+/// With every server logged in to.
+pub fn open(path: &Path, overrides: &[Pair], context: &Context) -> Result<Bound, Vec<Problem>> {
     let (_, bound) = PackageFile::open(path, &context.sources.registry, overrides, true)?;
     let mut servers: Vec<_> = bound.endpoints.iter().filter(|(_, endpoint)| endpoint.is_server()).collect();
     servers.sort_by_key(|(name, _)| *name);
     servers.into_iter().try_for_each(|(_, endpoint)| context.log_in(endpoint)).map_err(|problem| vec![problem])?;
-    Ok(run_bound(&bound, context))
+    Ok(bound)
 }
 
-pub fn run_bound(bound: &Bound, context: &Context) -> Report {
+pub fn run_bound(bound: &Bound, start: Start, context: &Context) -> Report {
     let (sources, cancel) = (&context.sources, &context.cancel);
-    engine::run(Run { bound, sources, cancel, events: &progress::bar(bound), guesses: &HashMap::new() })
+    engine::run(Run { bound, sources, cancel, events: &progress::bar(bound), start, guesses: &HashMap::new() })
 }
 
-pub fn run(path: &Path, overrides: &[Pair], json: bool, context: &Context) -> Result<Exit> {
+pub fn run(path: &Path, overrides: &[Pair], start: Start, json: bool, context: &Context) -> Result<Exit> {
     context.cancel_on_signal()?;
-    output::conclude(execute(path, overrides, context).map(|report| (report, Vec::new())), json, false)
+    output::conclude(execute(path, overrides, start, context).map(|report| (report, Vec::new())), json, false)
 }
 
 pub fn check(path: &Path, context: &Context) -> Exit {

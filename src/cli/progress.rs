@@ -24,6 +24,10 @@ pub fn bar(bound: &Bound) -> impl Fn(Event) + Sync + use<> {
             Event::Part { report, progress, .. } if report.status == Status::Running => {
                 Some((show::clip(&report.name, 24), progress))
             }
+            Event::Retrying { problem, wait, .. } => {
+                bar.suspend(|| super::output::say(&crate::engine::retry_note(&problem, wait)));
+                None
+            }
             _ => None,
         };
         if let Some((name, progress)) = told {

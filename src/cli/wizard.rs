@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{Context, Exit, output};
 use crate::data::{Kind, Problem, Result};
-use crate::wizard::{Launch, Wizard};
+use crate::wizard::{Draft, Launch, Wizard};
+use crate::worker::has_hung_up;
 
 pub fn require_terminal() -> Result<()> {
     if stdin().is_terminal() && stderr().is_terminal() {
@@ -16,10 +17,20 @@ pub fn require_terminal() -> Result<()> {
 
 pub fn start(launch: Launch, plain: bool, context: &Context) -> Result<Exit> {
     require_terminal()?;
+    let store = context.sources.store.as_ref().filter(|_| launch.keeps_drafts);
+    let launch = Launch {
+        draft: store.and_then(|store| Draft::parse(&store.draft()?)),
+        recent: context.recent.clone(),
+        ..launch
+    };
     let (mut wizard, effects) = Wizard::new(context.sources.registry.clone(), context.here.clone(), launch);
     let run = if plain { crate::prompt::run } else { crate::tui::run };
-    run(&mut wizard, effects, Arc::clone(&context.sources))
-        .map_err(|error| Problem::io(Kind::Usage, &error).about("the terminal"))?;
+    let ran = run(&mut wizard, effects, Arc::clone(&context.sources));
+    // The wizard works without one.
+    let _ = store
+        .zip(wizard.draft_to_keep(ran.is_ok() && !has_hung_up()))
+        .map(|(store, draft)| store.keep_draft(draft.as_deref()));
+    ran.map_err(|error| Problem::io(Kind::Usage, &error).about("the terminal"))?;
     let saved = wizard.saved.as_deref().map(|path| path.strip_prefix(&context.here).unwrap_or(path));
     saved.iter().for_each(|path| output::say(&format!("Saved {0}. Run it with: rowferry run {0}", path.display())));
     let notes =
@@ -29,7 +40,10 @@ pub fn start(launch: Launch, plain: bool, context: &Context) -> Result<Exit> {
         output::say("The changes to the package were not saved.");
     }
     Ok(match wizard.running.and_then(|running| running.report) {
-        Some(report) => output::report(&report, &[], false),
+        Some(report) => match output::report(&report, &[], false) {
+            Exit::Done if !wizard.set_aside.is_empty() => Exit::SetAside,
+            exit => exit,
+        },
         None if saved.is_some() => Exit::Done,
         None => Exit::Cancelled,
     })
@@ -45,7 +59,9 @@ pub fn edit(path: &Path, plain: bool, context: &Context) -> Result<Exit> {
         opened = reopen();
     }
     match opened {
-        Ok(package) => start(Launch { package: Some(package), ..Launch::default() }, plain, context),
+        Ok(package) => {
+            start(Launch { package: Some(package), keeps_drafts: true, ..Launch::default() }, plain, context)
+        }
         Err(problems) => output::conclude(Err(problems), false, false),
     }
 }

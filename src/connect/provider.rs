@@ -165,6 +165,11 @@ pub trait Provider: Sync {
         None
     }
 
+    /// How it reads a file of rejects. `original` are the options of a source of its own whose rows stand there as they were.
+    fn rejects_options(&self, _original: Option<&Options>) -> Options {
+        Options::default()
+    }
+
     /// The nearest name that it allows for a table.
     fn table_name(&self, wanted: &str) -> String {
         self.dialect().map_or_else(|| wanted.to_owned(), |dialect| dialect.fit_table_name(wanted))

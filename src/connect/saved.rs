@@ -7,7 +7,7 @@ use toml_edit::{DocumentMut, Item, Table, value};
 
 use super::{Endpoint, Options, locator};
 use crate::data::{Kind, Problem, Result};
-use crate::stream::{Location, Output, unwritable};
+use crate::stream::{Location, Output, private_file, unwritable};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Saved {
@@ -31,6 +31,11 @@ impl Saved {
     }
 }
 
+/// The folder that the user has chosen for everything that rowferry keeps.
+pub fn own_home() -> Option<PathBuf> {
+    std::env::var_os("ROWFERRY_HOME").filter(|home| !home.is_empty()).map(PathBuf::from)
+}
+
 #[derive(Clone, Debug)]
 pub struct SavedConnections {
     path: PathBuf,
@@ -43,8 +48,8 @@ impl SavedConnections {
 
     /// Under `ROWFERRY_HOME`, or else in the platform's folder for settings.
     pub fn of_user() -> Option<Self> {
-        let own = std::env::var_os("ROWFERRY_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
-        let folder = own.or_else(|| Some(etcetera::choose_base_strategy().ok()?.config_dir().join("rowferry")))?;
+        let folder =
+            own_home().or_else(|| Some(etcetera::choose_base_strategy().ok()?.config_dir().join("rowferry")))?;
         Some(Self::in_folder(&folder))
     }
 
@@ -84,16 +89,9 @@ impl SavedConnections {
     }
 
     fn change(&self, change: impl FnOnce(&mut DocumentMut)) -> Result<()> {
-        let mut folder = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(self.path.parent().unwrap_or(Path::new(""))).map_err(unwritable)?;
-        let mut file = std::fs::File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-        // Made here so that it is private. The file that replaces it keeps its permissions.
-        file.create(true).append(true).open(&self.path).map_err(unwritable)?;
-        let lock = file.open(self.path.with_extension("lock")).map_err(unwritable)?;
+        // The file that replaces it keeps its permissions.
+        private_file(&self.path)?;
+        let lock = private_file(&self.path.with_extension("lock"))?;
         lock.lock().map_err(unwritable)?;
         let mut document = self.document()?;
         change(&mut document);

@@ -12,6 +12,8 @@ pub struct Target {
     pub keys: Vec<usize>,
     /// A batch that fails must leave none of its rows, so that its bad rows can be isolated.
     pub whole_batches: bool,
+    /// More rows follow after [`Session::commit_so_far`], so nothing may take a pass over the whole table.
+    pub is_batched: bool,
     /// The destination's write options.
     pub options: Options,
     /// The tables that the unit of work will load after this one, to which its rows may refer already.
@@ -29,6 +31,16 @@ pub trait Writer {
     /// As `write`, but it may keep the rows and leave others in their place. A huge batch stays as it is.
     fn consume(&mut self, batch: &mut Batch) -> Result<()> {
         self.write(batch)
+    }
+
+    /// The rows that it expects to refuse, if it can tell much more cheaply than by trying them.
+    fn suspects(&mut self, _batch: &Batch) -> Result<Vec<usize>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether the last `suspects` found any, so that the next batch is likely to have some too.
+    fn is_wary(&self) -> bool {
+        false
     }
 
     fn finish(self: Box<Self>) -> Result<()>;
@@ -68,6 +80,16 @@ pub trait Session: Send {
     /// Runs statements, binding `parameters` in order. Returns the number of rows changed.
     fn execute(&mut self, _sql: &str, _parameters: &[OwnedValue]) -> Result<u64> {
         unsupported("run SQL")
+    }
+
+    /// As `execute`, for one statement that changes only rows.
+    fn change_rows(&mut self, sql: &str, parameters: &[OwnedValue]) -> Result<u64> {
+        self.execute(sql, parameters)
+    }
+
+    /// Stages and publishes what has been done, and goes on. The database must have been there before the session.
+    fn commit_so_far(&mut self) -> Result<()> {
+        unsupported("commit batches")
     }
 
     /// Runs a generated statement as it is.

@@ -39,11 +39,13 @@ pub struct Selection {
     pub limit: Option<u64>,
     /// A row that cannot be split into the table's columns comes as a rejected one of NULLs, and the reading goes on.
     pub passes_bad_rows: bool,
+    /// The columns to sort by, for a source that has no order of its own.
+    pub order: Vec<usize>,
 }
 
 impl Selection {
     pub fn new(rows: Rows, options: Options) -> Self {
-        Self { rows, options, restart: None, limit: None, passes_bad_rows: false }
+        Self { rows, options, restart: None, limit: None, passes_bad_rows: false, order: Vec::new() }
     }
 
     /// The same rows, with everything that was detected now stated.

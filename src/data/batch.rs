@@ -78,6 +78,8 @@ pub struct Batch {
     pub unmapped: Vec<Vec<Slot>>,
     pub origins: Vec<Origin>,
     pub rejections: Vec<Rejection>,
+    /// For each row, whether a transform has changed one of its values. Empty where there are no transforms.
+    pub changed: Vec<bool>,
     /// What the source calls [`Origin::line`]: "line" or "row".
     pub line_noun: &'static str,
     /// How much of the source has been read, from 0 to 1, if the reader can tell.
@@ -90,6 +92,22 @@ impl Batch {
     pub const MAX_BYTES: usize = 256 << 10;
     /// The largest row that a reader takes.
     pub const MAX_ROW_BYTES: usize = 256 << 20;
+    pub const MAX_COLUMNS: usize = 20_000;
+
+    pub fn row_too_large() -> Problem {
+        Problem::source(format!("a row is larger than the limit of {} MiB", Self::MAX_ROW_BYTES >> 20))
+            .fix("Leave its largest column out with a query.")
+    }
+
+    pub fn too_wide() -> Problem {
+        Problem::source(format!("it has more than the limit of {} columns", show::count(Self::MAX_COLUMNS as u64)))
+    }
+
+    /// For a reader that passes a batch on as soon as it is full, so that only its last row can be too large.
+    pub fn check_size(&self) -> Result<(), Problem> {
+        let is_too_large = self.bytes() > Self::MAX_ROW_BYTES + Self::MAX_BYTES;
+        if is_too_large { Err(Self::row_too_large().at(self.position_of(self.rows() - 1))) } else { Ok(()) }
+    }
 
     pub fn reset(&mut self, width: usize, line_noun: &'static str) {
         self.arena.text.clear();
@@ -98,6 +116,7 @@ impl Batch {
         self.columns.iter_mut().for_each(Vec::clear);
         self.origins.clear();
         self.rejections.clear();
+        self.changed.clear();
         self.line_noun = line_noun;
         self.progress = None;
     }
@@ -154,6 +173,10 @@ impl Batch {
         std::mem::swap(&mut self.columns, &mut other.columns);
         std::mem::swap(&mut self.origins, &mut other.origins);
         std::mem::swap(&mut self.line_noun, &mut other.line_noun);
+    }
+
+    pub fn changed_among(&self, counts: impl Fn(usize) -> bool) -> u64 {
+        (0..self.changed.len()).filter(|row| self.changed[*row] && counts(*row)).count() as u64
     }
 
     /// No more than one such batch is held at a time.

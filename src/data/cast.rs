@@ -18,6 +18,8 @@ pub enum Misfit {
     NeedsDateOrder,
     NeedsDecimalMark,
     LosesSpelling,
+    /// NULL, where that is not allowed.
+    Missing,
 }
 
 type Fit<T> = Result<T, Misfit>;
@@ -206,6 +208,10 @@ impl Cast {
                 format!("is not {}", self.expected()),
                 "Correct the value, give the column another type, or set null_text if it stands for nothing.",
             ),
+            Misfit::Missing => {
+                let problem = Problem::value("there is no value, and the column does not allow NULL");
+                return problem.fix("Fill it in, or let the column be NULL.").refusing(misfit, value, None);
+            }
             Misfit::TooLarge => (format!("is too large for {to}"), widen),
             Misfit::TooManyDecimals => (
                 format!("has more decimals than {to} holds"),
@@ -242,7 +248,8 @@ impl Cast {
                 ("needs a decimal mark".to_owned(), "Say which the source uses: set decimal_mark to \".\" or \",\".")
             }
         };
-        Problem::value(format!("{} {what}", show::quoted(&value.to_string()))).fix(fix)
+        let number = to.is_number().then(|| Self { to: DataType::Numeric, ..self }.exact(value).ok()).flatten();
+        Problem::value(format!("{} {what}", show::quoted(&value.to_string()))).fix(fix).refusing(misfit, value, number)
     }
 }
 

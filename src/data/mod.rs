@@ -26,7 +26,7 @@ pub use conventions::{Conventions, DateOrder, DecimalMark, Keyword};
 pub use decimal::Decimal;
 pub use infer::{Doubt, Inference};
 pub use limit::Limit;
-pub use problem::{Kind, Problem, Remedy, Result};
+pub use problem::{Kind, Problem, Refused, Remedy, Result};
 pub use profile::{TableProfile, Witness};
 pub use schema::{Column, Typing};
 pub use time_text::parse_iso;

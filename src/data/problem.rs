@@ -2,7 +2,7 @@ use std::fmt::{self, Display};
 use std::io;
 use std::ops::Deref;
 
-use super::show;
+use super::{Decimal, Misfit, Value, show};
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
@@ -35,6 +35,19 @@ pub enum Remedy {
     SetAside,
 }
 
+/// A value that a column would not take, from which a fix can be worked out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refused {
+    pub misfit: Misfit,
+    /// Unless it is long.
+    pub text: Option<String>,
+    pub number: Option<Decimal>,
+}
+
+impl Refused {
+    const LONGEST: usize = 40;
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Details {
     pub kind: Kind,
@@ -48,6 +61,9 @@ pub struct Details {
     /// The database's own error code.
     pub code: Option<String>,
     pub remedy: Option<Remedy>,
+    /// The same may work a little later, as after a lost connection.
+    pub is_transient: bool,
+    pub refused: Option<Refused>,
     /// Lines that bear it out, such as rows that differ.
     pub evidence: Vec<String>,
 }
@@ -57,10 +73,24 @@ pub struct Details {
 pub struct Problem(Box<Details>);
 
 impl Problem {
+    pub const MAKE_ROOM: &str = "Make room, or write to another disk. TMPDIR names the folder for temporary files.";
+
     pub fn new(kind: Kind, message: impl Display) -> Self {
         let message = message.to_string();
-        let (subject, position, column, fix, code, remedy, evidence) = Default::default();
-        Self(Box::new(Details { kind, message, subject, position, column, fix, code, remedy, evidence }))
+        let (subject, position, column, fix, code, remedy, is_transient, refused, evidence) = Default::default();
+        Self(Box::new(Details {
+            kind,
+            message,
+            subject,
+            position,
+            column,
+            fix,
+            code,
+            remedy,
+            is_transient,
+            refused,
+            evidence,
+        }))
     }
 
     pub fn usage(message: impl Display) -> Self {
@@ -82,7 +112,13 @@ impl Problem {
     pub fn io(kind: Kind, error: &io::Error) -> Self {
         let text = error.to_string();
         let text = text.split(" (os error").next().unwrap_or_default().to_lowercase();
-        Self::new(if error.kind() == io::ErrorKind::BrokenPipe { Kind::ClosedPipe } else { kind }, text)
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::new(Kind::ClosedPipe, text),
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
+                Self::new(kind, text).fix(Self::MAKE_ROOM)
+            }
+            _ => Self::new(kind, text),
+        }
     }
 
     /// Names the subject, unless code nearer to the cause already has.
@@ -117,6 +153,17 @@ impl Problem {
 
     pub fn mended_by(mut self, remedy: Remedy) -> Self {
         self.0.remedy = Some(remedy);
+        self
+    }
+
+    pub fn transient_if(mut self, is_transient: bool) -> Self {
+        self.0.is_transient = is_transient;
+        self
+    }
+
+    pub fn refusing(mut self, misfit: Misfit, value: Value, number: Option<Decimal>) -> Self {
+        let text = Some(value.to_string()).filter(|text| text.len() <= Refused::LONGEST);
+        self.0.refused = Some(Refused { misfit, text, number });
         self
     }
 

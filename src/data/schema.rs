@@ -21,6 +21,8 @@ pub struct Column {
     pub native: Option<String>,
     /// `native` is of no use in a new table: it is a type of this database alone, or one that the server fills in.
     pub native_is_local: bool,
+    /// What has to follow a new type in ALTER TABLE, for the column to keep all else. Nothing if that is not known.
+    pub restated: Option<String>,
     pub limits: Vec<Limit>,
     pub not_null: bool,
     /// The table numbers its rows in this column.

@@ -1,8 +1,9 @@
 //! Bad rows, grouped by what is wrong with them.
 
-use crate::data::{Problem, show};
+use crate::data::{Misfit, Problem, show};
 
 const EXAMPLES: usize = 3;
+const MOST_VALUES: usize = 5;
 /// Further causes are only counted.
 const MOST_CAUSES: usize = 50;
 
@@ -11,7 +12,44 @@ pub struct Cause {
     pub rows: u64,
     /// The first few, and at least one.
     pub examples: Vec<Problem>,
+    /// What would hold them all: the length of the longest, and if all are numbers their digits before and after the point.
+    pub longest: u32,
+    pub digits: Option<(u8, u8)>,
+    /// Every one of the values, if they are few and short.
+    pub values: Option<Vec<String>>,
     gist: String,
+}
+
+impl Cause {
+    pub fn misfit(&self) -> Option<Misfit> {
+        self.examples[0].refused.as_ref().map(|refused| refused.misfit)
+    }
+
+    /// What is wrong, in one line.
+    pub fn summary(&self) -> String {
+        match self.misfit() {
+            Some(Misfit::TooLong(_)) => format!("too long for the column, up to {}", show::count(self.longest.into())),
+            _ => self.examples[0].message.clone(),
+        }
+    }
+
+    fn add(&mut self, problem: &Problem) {
+        self.rows += 1;
+        self.examples.extend((self.examples.len() < EXAMPLES).then(|| problem.clone()));
+        let refused = problem.refused.as_ref();
+        if let Some(Misfit::TooLong(length)) = refused.map(|refused| refused.misfit) {
+            self.longest = self.longest.max(length as u32);
+        }
+        self.digits = self.digits.zip(refused.and_then(|refused| refused.number)).map(|((before, after), number)| {
+            let number = number.trimmed();
+            (before.max(number.digits().saturating_sub(number.scale())), after.max(number.scale()))
+        });
+        self.values =
+            self.values.take().zip(refused.and_then(|refused| refused.text.as_ref())).and_then(|(mut values, text)| {
+                values.extend((!values.contains(text)).then(|| text.clone()));
+                (values.len() <= MOST_VALUES).then_some(values)
+            });
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,6 +57,8 @@ pub struct Causes {
     pub rows: u64,
     /// In the order of their first rows.
     pub all: Vec<Cause>,
+    /// Of `rows`, those that were set aside before the last checkpoint, and whose causes are only in their file.
+    earlier: u64,
 }
 
 /// A message without the values and the numbers that differ from row to row.
@@ -31,15 +71,29 @@ fn gist(message: &str) -> String {
 }
 
 impl Causes {
+    pub fn after(earlier: u64) -> Self {
+        Self { rows: earlier, all: Vec::new(), earlier }
+    }
+
     pub fn add(&mut self, problem: &Problem) {
         self.rows += 1;
-        let gist = gist(&problem.message);
+        // A fraction among whole numbers needs another fix than a word does.
+        let is_number = problem.refused.as_ref().is_some_and(|refused| refused.number.is_some());
+        let gist = gist(&problem.message) + if is_number { "#" } else { "" };
         let is_alike = |cause: &&mut Cause| cause.gist == gist && cause.examples[0].column == problem.column;
         if let Some(cause) = self.all.iter_mut().find(is_alike) {
-            cause.rows += 1;
-            cause.examples.extend((cause.examples.len() < EXAMPLES).then(|| problem.clone()));
+            cause.add(problem);
         } else if self.all.len() < MOST_CAUSES {
-            self.all.push(Cause { rows: 1, examples: vec![problem.clone()], gist });
+            let mut cause = Cause {
+                rows: 0,
+                examples: Vec::new(),
+                longest: 0,
+                digits: Some((0, 0)),
+                values: Some(Vec::new()),
+                gist,
+            };
+            cause.add(problem);
+            self.all.push(cause);
         }
     }
 
@@ -54,7 +108,10 @@ impl Causes {
             };
             lines.extend(examples.iter().map(example).chain(examples[0].fix.iter().map(|fix| format!("  {fix}"))));
         }
-        let others = self.rows - self.all.iter().map(|cause| cause.rows).sum::<u64>();
+        lines.extend(
+            (self.earlier > 0).then(|| format!("{} before the checkpoint", show::counted(self.earlier, "row"))),
+        );
+        let others = self.rows - self.earlier - self.all.iter().map(|cause| cause.rows).sum::<u64>();
         lines.extend((others > 0).then(|| format!("{} for other reasons", show::counted(others, "row"))));
         lines
     }

@@ -1,7 +1,8 @@
 //! What stands in the way at a destination. Plans ask the same questions before a run.
 
+use super::step::StepContext;
 use crate::catalog::Table;
-use crate::connect::{Endpoint, Mode, Role, Session};
+use crate::connect::{Endpoint, Mode, Options, Role, Rows, Selection, Session};
 use crate::data::{Keyword, Problem, Result, names, show};
 use crate::package::IfExists;
 
@@ -18,7 +19,7 @@ pub fn already_exists(destination: &Endpoint, table: &str) -> Problem {
 }
 
 /// The table to write into, or nothing if it is now to be created.
-pub fn make_room(
+fn make_room(
     session: &mut dyn Session,
     destination: &Endpoint,
     table: &str,
@@ -30,6 +31,25 @@ pub fn make_room(
         (None, _) => session.make_way(table).map(|()| None),
         (existing, _) => Ok(existing),
     }
+}
+
+/// As [`make_room`], except that an empty table may be one that this job made just before it was cut off.
+pub fn make_room_in(
+    context: &StepContext,
+    session: &mut dyn Session,
+    destination: &Endpoint,
+    table: &str,
+    if_exists: IfExists,
+) -> Result<Option<Table>> {
+    let is_empty = |session: &mut dyn Session| -> Result<bool> {
+        let selection = Selection::new(Rows::Table(table.to_owned()), Options::default());
+        session.as_source().map_or(Ok(false), |source| Ok(source.count(&selection, &context.unit.cancel)? == 0))
+    };
+    let is_own = if_exists == IfExists::Fail
+        && context.may_have_made_table
+        && session.describe(table)?.is_some()
+        && is_empty(session)?;
+    make_room(session, destination, table, if is_own { IfExists::Keep } else { if_exists })
 }
 
 /// Refuses a copy that would write what it reads. `behind` gives the tables that are read.

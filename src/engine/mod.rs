@@ -11,6 +11,7 @@ mod pump;
 mod read_back;
 mod rehearsal;
 mod report;
+mod resume;
 mod sieve;
 mod sources;
 mod sql;
@@ -21,15 +22,17 @@ mod workflow;
 
 pub use causes::{Cause, Causes};
 pub use compare::{Compared, Comparison, Findings, Side};
+pub use copy::{check_rejects_path, resume_order};
 pub use destination::{already_exists, refuse_same_table};
 pub use guess::Guess;
 pub use objects::Assessment;
 pub use read_back::read_mapped;
 pub use rehearsal::{Rehearsal, Rehearsed};
-pub use report::{Event, Outcome, Progress, Report, Status, StepReport};
+pub use report::{Event, Outcome, Progress, Report, Status, StepReport, retry_note};
+pub use resume::{Record, Start};
 pub use sources::Sources;
 pub use survey::Survey;
-pub use workflow::{Run, run};
+pub use workflow::{Run, run, run_recorded};
 
 use crate::data::{Problem, Result};
 

@@ -1,12 +1,13 @@
 //! Moves batches from a reader through stages to a writer. Each has a thread, they are joined by bounded channels, and
 //! written batches go back to the reader to be refilled.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{OnceLock, mpsc};
 use std::thread;
 
 use super::guarded;
 use crate::connect::{Endpoint, Flow, ReadSummary, Selection, Source};
-use crate::data::{Batch, Cancel, Result};
+use crate::data::{Batch, Cancel, Problem, Result};
 
 const QUEUED_BATCHES: usize = 4;
 
@@ -36,13 +37,56 @@ impl<'a> Stages<'a> {
     }
 }
 
+/// The batches that have been through the stages. One is held at a time.
+pub struct Feed<'a> {
+    incoming: mpsc::Receiver<Batch>,
+    to_refill: mpsc::Sender<Batch>,
+    held: Option<Batch>,
+    cancel: &'a Cancel,
+    has_failed: &'a AtomicBool,
+    /// It ended because the reader or a stage failed.
+    was_cut: bool,
+}
+
+impl Feed<'_> {
+    pub fn next(&mut self) -> Result<Option<&mut Batch>> {
+        // The reader may have finished.
+        self.held.take().into_iter().for_each(|batch| drop(self.to_refill.send(batch)));
+        self.held = self.incoming.recv().ok();
+        self.was_cut = self.held.is_none() && self.has_failed.load(Ordering::Acquire);
+        if self.was_cut { Err(Problem::cancelled()) } else { self.cancel.check().map(|()| self.held.as_mut()) }
+    }
+
+    pub fn current(&mut self) -> &mut Batch {
+        self.held.get_or_insert_default()
+    }
+}
+
 pub fn pump(
     source: &mut dyn Source,
     selection: &Selection,
     cancel: &Cancel,
-    Stages { all: mut with_reader, with_reader: count }: Stages,
+    stages: Stages,
     write: &mut dyn FnMut(&mut Batch) -> Result<()>,
 ) -> Result<ReadSummary> {
+    pump_into(source, selection, cancel, stages, &mut |feed| {
+        while let Some(batch) = feed.next()? {
+            write(batch)?;
+        }
+        Ok(())
+    })
+}
+
+pub fn pump_into(
+    source: &mut dyn Source,
+    selection: &Selection,
+    cancel: &Cancel,
+    Stages { all: mut with_reader, with_reader: count }: Stages,
+    take: &mut dyn FnMut(&mut Feed) -> Result<()>,
+) -> Result<ReadSummary> {
+    let has_failed = &AtomicBool::new(false);
+    // Told before the channel closes, so that the end of the rows is never mistaken for their proper end.
+    let tell = |_: &Problem| has_failed.store(true, Ordering::Release);
     let stages = with_reader.split_off(count);
     thread::scope(|scope| {
         let (first, mut incoming) = mpsc::sync_channel::<Batch>(QUEUED_BATCHES);
@@ -58,7 +102,7 @@ pub fn pump(
                     .unwrap_or_default();
                 Ok(Flow::Continue(()))
             };
-            guarded(|| source.read(selection, cancel, &mut pass_on))
+            guarded(|| source.read(selection, cancel, &mut pass_on)).inspect_err(tell)
         });
         let mut running = Vec::new();
         for stage in stages {
@@ -66,7 +110,7 @@ pub fn pump(
             let batches = std::mem::replace(&mut incoming, next);
             running.push(scope.spawn(move || {
                 for mut batch in batches {
-                    guarded(|| stage(&mut batch))?;
+                    guarded(|| stage(&mut batch)).inspect_err(tell)?;
                     if onward.send(batch).is_err() {
                         break;
                     }
@@ -74,13 +118,9 @@ pub fn pump(
                 Ok(())
             }));
         }
-        let wrote = incoming.into_iter().try_for_each(move |mut batch| {
-            cancel.check()?;
-            write(&mut batch)?;
-            // The reader may have finished.
-            let _ = to_refill.send(batch);
-            Ok(())
-        });
+        let mut feed = Feed { incoming, to_refill, held: None, cancel, has_failed, was_cut: false };
+        let wrote = take(&mut feed).or_else(|problem| if feed.was_cut { Ok(()) } else { Err(problem) });
+        drop(feed);
         // A later stage is at earlier rows, so its problem is the first in the source.
         let staged =
             running.into_iter().rev().map(|stage| stage.join().expect("it is guarded")).fold(wrote, Result::and);

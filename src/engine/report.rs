@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Causes;
 use crate::blueprint::Left;
 use crate::data::{Kind, Problem, show};
+use crate::store::Ending;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
@@ -30,7 +31,17 @@ pub enum Event {
         report: Box<StepReport>,
         progress: Progress,
     },
+    /// It will carry on from its checkpoint.
+    Retrying {
+        step: usize,
+        problem: Problem,
+        wait: Duration,
+    },
     Committing,
+}
+
+pub fn retry_note(problem: &Problem, wait: Duration) -> String {
+    format!("{}. Trying again in {} s.", problem.headline().trim_end_matches('.'), wait.as_secs())
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -72,6 +83,14 @@ pub struct StepReport {
     pub copied_to: Option<String>,
     pub written: u64,
     pub skipped: u64,
+    /// The rows that an earlier run had written.
+    pub earlier: u64,
+    /// Of those written, the rows in which a transform changed a value.
+    pub changed: u64,
+    /// An earlier run finished it, so it was not run.
+    pub was_done: bool,
+    /// It failed, after it had committed some batches.
+    pub is_partial: bool,
     /// The rows that were set aside, and their file.
     pub rejected: Causes,
     pub rejects: Option<PathBuf>,
@@ -90,7 +109,12 @@ pub struct StepReport {
 
 impl StepReport {
     pub fn read(&self) -> u64 {
-        self.written + self.rejected.rows + self.skipped
+        self.written + self.rejected.rows + self.passed_over()
+    }
+
+    /// Lines that are no rows, and rows that were in place already.
+    pub fn passed_over(&self) -> u64 {
+        self.skipped + self.earlier
     }
 
     /// What it did not copy, and its notes.
@@ -119,15 +143,22 @@ pub enum Outcome {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
     pub steps: Vec<StepReport>,
-    /// Why the package's transaction could not be committed.
+    /// Why the run could not begin, or the package's transaction could not be committed.
     pub commit_problem: Option<Problem>,
     pub cancelled: bool,
     /// A sentence on what each destination holds after a run that did not succeed.
     pub aftermath: Vec<String>,
+    pub notes: Vec<String>,
     pub elapsed: Duration,
 }
 
 impl Report {
+    /// Of a run that did not come to its steps.
+    pub fn stopped_by(problem: Problem) -> Self {
+        let (cancelled, aftermath) = (problem.kind == Kind::Cancelled, vec!["Nothing was written.".to_owned()]);
+        Self { commit_problem: Some(problem), cancelled, aftermath, ..Self::default() }
+    }
+
     /// A step that was stopped because another failed is not a problem of its own.
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
         let failures = self
@@ -151,26 +182,74 @@ impl Report {
     }
 
     pub fn rejected(&self) -> u64 {
-        self.copies().map(|step| step.rejected.rows).sum()
+        self.total(|step| step.rejected.rows)
     }
 
-    /// The result of a run that succeeded.
-    pub fn summary(&self) -> String {
-        let total = |count: fn(&StepReport) -> u64| show::count(self.copies().map(count).sum());
-        match self.rejected() {
-            0 => self.achievement(),
-            rejected => format!(
-                "{} Read {}: {} written, {} set aside, {} skipped.",
-                self.achievement(),
-                total(StepReport::read),
-                total(|step| step.written),
-                show::count(rejected),
-                total(|step| step.skipped)
-            ),
+    /// Over the work that is in place.
+    pub fn total(&self, count: fn(&StepReport) -> u64) -> u64 {
+        let counts =
+            |step: &&StepReport| step.is_partial || (step.took_effect() && (step.copied_to.is_some() || step.was_done));
+        self.steps.iter().filter(counts).map(count).sum()
+    }
+
+    pub fn is_verified(&self) -> bool {
+        self.copies().next().is_some() && self.copies().all(|step| step.verified)
+    }
+
+    /// The result of a run that succeeded, and its receipt if it copied rows.
+    pub fn summary(&self) -> Vec<String> {
+        [self.achievement()].into_iter().chain(self.copies().next().map(|_| self.receipt())).collect()
+    }
+
+    fn receipt(&self) -> String {
+        let total = |count| show::count(self.total(count));
+        let changed = Some(self.total(|step| step.changed)).filter(|rows| *rows > 0);
+        format!(
+            "Read {}: {} written{}, {} set aside, {} skipped.",
+            total(StepReport::read),
+            total(|step| step.written),
+            changed.map(|rows| format!(" ({} changed)", show::count(rows))).unwrap_or_default(),
+            total(|step| step.rejected.rows),
+            total(StepReport::passed_over)
+        )
+    }
+
+    pub(super) fn ending(&self) -> Ending {
+        let (status, result) = match self.outcome() {
+            Outcome::Succeeded => ("succeeded", self.summary()),
+            Outcome::Failed => {
+                ("failed", self.problems().take(5).map(|problem| show::sentence(&problem.headline())).collect())
+            }
+            Outcome::Cancelled => ("cancelled", vec!["Cancelled.".to_owned()]),
+        };
+        let files = self.steps.iter().filter_map(|step| std::path::absolute(step.rejects.as_ref()?).ok());
+        Ending {
+            status: status.to_owned(),
+            lines: [
+                result,
+                self.aftermath.clone(),
+                files.map(|path| format!("Set aside in {}.", path.display())).collect(),
+            ]
+            .concat(),
+            read: self.total(StepReport::read),
+            written: self.total(|step| step.written),
+            rejected: self.rejected(),
+            skipped: self.total(StepReport::passed_over),
+            changed: self.total(|step| step.changed),
+            verified: self.is_verified(),
+            seconds: self.elapsed.as_secs_f64(),
         }
     }
 
+    pub fn had_nothing_to_do(&self) -> bool {
+        self.steps.iter().any(|step| step.was_done)
+            && self.steps.iter().all(|step| step.was_done || step.status == Status::NotRun)
+    }
+
     fn achievement(&self) -> String {
+        if self.had_nothing_to_do() {
+            return "An earlier run finished this job, so there was nothing to do.".to_owned();
+        }
         let (rows, time) =
             (show::counted(self.copies().map(|step| step.written).sum(), "row"), show::duration(self.elapsed));
         let told: Vec<&String> = self.steps.iter().filter_map(|step| step.summary.as_ref()).collect();
@@ -181,11 +260,14 @@ impl Report {
             }
             _ => {}
         }
-        let copied = if self.copies().all(|step| step.verified) { "Copied and verified" } else { "Copied" };
+        let copied = if self.is_verified() { "Copied and verified" } else { "Copied" };
         match self.copies().collect::<Vec<_>>()[..] {
             [] => format!(
                 "Ran {} in {time}.",
-                show::counted(self.steps.iter().filter(|step| step.took_effect()).count() as u64, "step")
+                show::counted(
+                    self.steps.iter().filter(|step| step.took_effect() && !step.was_done).count() as u64,
+                    "step"
+                )
             ),
             [only] => format!("{copied} {rows} to {} in {time}.", only.copied_to.as_deref().unwrap_or_default()),
             ref several => format!("{copied} {rows} to {} tables in {time}.", show::count(several.len() as u64)),

@@ -1,6 +1,7 @@
 //! Writes the rows of a batch that fit, and finds those that do not.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::connect::Writer;
 use crate::data::{Batch, Kind, Problem, Result};
@@ -9,8 +10,26 @@ use crate::data::{Batch, Kind, Problem, Result};
 pub type BadRows = BTreeMap<usize, Problem>;
 
 /// The first thing that the reader or the mapper had against each row.
-pub fn rejected(batch: &Batch) -> BadRows {
-    batch.rejections.iter().rev().map(|found| (found.row, found.problem.clone())).collect()
+pub fn rejected(batch: &Batch, rows: Range<usize>) -> BadRows {
+    batch
+        .rejections
+        .iter()
+        .rev()
+        .filter(|found| rows.contains(&found.row))
+        .map(|found| (found.row, found.problem.clone()))
+        .collect()
+}
+
+/// Fewer rows are as quickly halved.
+const WORTH_ASKING: usize = 32;
+
+fn part_of<'a>(batch: &'a Batch, rows: &[usize], spare: &'a mut Batch) -> &'a Batch {
+    if rows.len() == batch.rows() {
+        return batch;
+    }
+    spare.reset(batch.columns.len(), batch.line_noun);
+    spare.extend_with(batch, rows.iter().copied());
+    spare
 }
 
 /// Needs a writer that takes a batch whole or not at all. A refused part is halved until its bad rows stand alone.
@@ -24,30 +43,46 @@ pub struct Sieve<'a> {
 
 impl Sieve<'_> {
     /// Adds to `bad`, whose rows are not written.
-    pub fn pass(&mut self, batch: &Batch, bad: &mut BadRows) -> Result<()> {
-        let rows: Vec<usize> = (0..batch.rows()).filter(|row| !bad.contains_key(row)).collect();
-        self.pass_rows(batch, &rows, bad, &mut Batch::default())
+    pub fn pass(&mut self, batch: &Batch, rows: Range<usize>, bad: &mut BadRows) -> Result<()> {
+        let (rows, spare): (Vec<usize>, _) =
+            (rows.filter(|row| !bad.contains_key(row)).collect(), &mut Batch::default());
+        if rows.len() < WORTH_ASKING {
+            return self.pass_rows(batch, &rows, bad, spare);
+        }
+        let (part, is_wary) = (part_of(batch, &rows, spare), self.writer.is_wary());
+        if !is_wary && self.offer(part)?.is_none() {
+            return Ok(());
+        }
+        let suspects: Vec<usize> = self.writer.suspects(part)?.into_iter().map(|at| rows[at]).collect();
+        if suspects.is_empty() && !is_wary {
+            return self.pass_halves(batch, &rows, bad, spare);
+        }
+        // Whatever a suspect would clash with comes before it, so it can wait until the others are in.
+        let others: Vec<usize> = rows.into_iter().filter(|row| suspects.binary_search(row).is_err()).collect();
+        self.pass_rows(batch, &others, bad, spare)?;
+        suspects.chunks(1).try_for_each(|one| self.pass_rows(batch, one, bad, spare))
+    }
+
+    /// Nothing if the writer has taken the rows, or else what it has against one.
+    fn offer(&mut self, part: &Batch) -> Result<Option<Problem>> {
+        match self.writer.write(part) {
+            Ok(()) => (self.taken)(part).map(|()| None),
+            Err(problem) if problem.kind == Kind::Value => Ok(Some(problem)),
+            Err(problem) => Err(problem),
+        }
     }
 
     fn pass_rows(&mut self, batch: &Batch, rows: &[usize], bad: &mut BadRows, spare: &mut Batch) -> Result<()> {
         if rows.is_empty() || bad.len() as u64 > self.most {
             return Ok(());
         }
-        let part = if rows.len() == batch.rows() {
-            batch
-        } else {
-            spare.reset(batch.columns.len(), batch.line_noun);
-            spare.extend_with(batch, rows.iter().copied());
-            &*spare
-        };
-        match (self.writer.write(part), rows) {
-            (Ok(()), _) => (self.taken)(part),
-            (Err(problem), _) if problem.kind != Kind::Value => Err(problem),
-            (Err(problem), [only]) => {
+        match (self.offer(part_of(batch, rows, spare))?, rows) {
+            (None, _) => Ok(()),
+            (Some(problem), [only]) => {
                 bad.insert(*only, problem.at(batch.position_of(*only)));
                 Ok(())
             }
-            (Err(_), _) => self.pass_halves(batch, rows, bad, spare),
+            (Some(_), _) => self.pass_halves(batch, rows, bad, spare),
         }
     }
 

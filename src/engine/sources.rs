@@ -5,11 +5,14 @@ use super::guarded;
 use crate::connect::options::{FORMAT, PASSWORD};
 use crate::connect::{Endpoint, Registry, Role, Source};
 use crate::data::{Cancel, Result, names};
+use crate::store::Store;
 use crate::stream::{Address, Location};
 
 /// Opens sources, and keeps idle ones so that looking at a source and then copying it opens it once.
 pub struct Sources {
     pub registry: Registry,
+    /// Where runs are recorded, if anywhere.
+    pub store: Option<Store>,
     idle: Mutex<Vec<(Endpoint, Box<dyn Source>)>>,
 }
 
@@ -17,7 +20,11 @@ const MOST_IDLE: usize = 6;
 
 impl Sources {
     pub fn new(registry: Registry) -> Self {
-        Self { registry, idle: Mutex::default() }
+        Self { registry, store: None, idle: Mutex::default() }
+    }
+
+    pub fn with_store(self, store: Option<Store>) -> Self {
+        Self { store, ..self }
     }
 
     fn idle(&self) -> std::sync::MutexGuard<'_, Vec<(Endpoint, Box<dyn Source>)>> {

@@ -1,7 +1,7 @@
 //! The `sql` task.
 
 use super::StepReport;
-use super::destination::make_room;
+use super::destination::make_room_in;
 use super::step::StepContext;
 use super::unit::lock;
 use crate::connect::Role;
@@ -15,7 +15,9 @@ pub fn run(task: &SqlTask, context: &StepContext, report: &mut StepReport) -> Re
     let session = &mut **lock(&session);
     let mut work = || {
         let wanted = match &task.table {
-            Some((table, TableRole::Creates(if_exists))) => make_room(session, endpoint, table, *if_exists)?.is_none(),
+            Some((table, TableRole::Creates(if_exists))) => {
+                make_room_in(context, session, endpoint, table, *if_exists)?.is_none()
+            }
             Some((table, TableRole::Completes)) => lock(context.created).contains(&key(table)),
             None => true,
         };

@@ -3,16 +3,29 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::{Sources, guarded};
 use crate::connect::{Endpoint, Role, Session};
 use crate::data::{Cancel, Problem, Result};
+use crate::store::Mark;
 use crate::stream::Location;
 
 type Shared = Arc<Mutex<Box<dyn Session>>>;
 
 type Check = Box<dyn FnOnce(&mut dyn Session, &Sources) -> Result<()> + Send>;
 
+/// Hears how far a commit has come.
+pub trait Witness {
+    /// Nothing shows yet, and little can fail any more.
+    fn staged(&mut self) {}
+
+    fn published(&mut self, _endpoint: &Endpoint) {}
+}
+
+impl Witness for () {}
+
 /// A unit of work: sessions that are published together or not at all. It may span steps and tables.
 /// Dropping it aborts.
 pub struct Unit {
     pub cancel: Cancel,
+    /// The steps that have done their work in it.
+    pub marks: Mutex<Vec<(usize, Mark)>>,
     sessions: Mutex<Vec<(Endpoint, Shared)>>,
     checks: Mutex<Vec<(Location, Check)>>,
 }
@@ -24,7 +37,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Unit {
     pub fn new(parent: &Cancel) -> Self {
-        Self { cancel: parent.child(), sessions: Mutex::default(), checks: Mutex::default() }
+        Self { cancel: parent.child(), marks: Mutex::default(), sessions: Mutex::default(), checks: Mutex::default() }
     }
 
     pub fn held(&self, location: &Location) -> Option<Shared> {
@@ -48,8 +61,8 @@ impl Unit {
         lock(&self.checks).push((location.clone(), check));
     }
 
-    /// Stages every session, and only then publishes each. `published` hears of each one that was.
-    pub fn commit(&self, sources: &Sources, published: &mut dyn FnMut(&Endpoint)) -> Result<()> {
+    /// Stages every session, and only then publishes each.
+    pub fn commit(&self, sources: &Sources, witness: &mut dyn Witness) -> Result<()> {
         let sessions = std::mem::take(&mut *lock(&self.sessions));
         let at = |endpoint: &Endpoint, problem: Problem| problem.about(endpoint.label(Role::Destination));
         for (endpoint, session) in &sessions {
@@ -59,6 +72,7 @@ impl Unit {
             }
         }
         self.cancel.check()?;
+        witness.staged();
         for (endpoint, session) in sessions {
             let session = Arc::into_inner(session).expect("no step runs during a commit");
             session
@@ -66,12 +80,14 @@ impl Unit {
                 .unwrap_or_else(PoisonError::into_inner)
                 .publish()
                 .map_err(|problem| at(&endpoint, problem))?;
-            published(&endpoint);
+            witness.published(&endpoint);
         }
         Ok(())
     }
 
     pub fn abort(&self) {
         lock(&self.sessions).clear();
+        lock(&self.checks).clear();
+        lock(&self.marks).clear();
     }
 }

@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use super::step::{commit, run_step};
+use super::resume::{Ledger, Record};
+use super::step::{Books, commit, run_step};
 use super::unit::{Unit, lock};
-use super::{Event, Guess, Outcome, Report, Sources, Status, StepReport};
+use super::{Event, Guess, Outcome, Report, Sources, Start, Status, StepReport};
 use crate::connect::{Endpoint, Role};
 use crate::data::{Cancel, Kind, Problem};
 use crate::package::{After, Bound, Step, Transaction};
@@ -19,6 +20,7 @@ pub struct Run<'a> {
     pub sources: &'a Sources,
     pub cancel: &'a Cancel,
     pub events: &'a (dyn Fn(Event) + Sync),
+    pub start: Start,
     /// By step name, for steps planned from a table's head.
     pub guesses: &'a HashMap<String, Guess>,
 }
@@ -60,18 +62,29 @@ struct Scheduler<'a> {
     /// Steps that did not run because one before them failed.
     cut_off: Vec<bool>,
     stop: Cancel,
-    published: &'a Mutex<Vec<Endpoint>>,
+    books: &'a Books<'a>,
 }
 
 pub fn run(run: Run) -> Report {
-    let (started, created, published) = (Instant::now(), Mutex::default(), Mutex::default());
-    let mut scheduler = Scheduler::new(run, &published);
+    let record = Record::of_package(run.bound, run.start, run.sources);
+    let mut report = run_recorded(run, &record);
+    record.end(&mut report);
+    report
+}
+
+pub fn run_recorded(run: Run, record: &Record) -> Report {
+    let started = Instant::now();
+    let books = match super::guarded(|| Ledger::open(run, record)) {
+        Ok(ledger) => Books { ledger, created: Mutex::default(), published: Mutex::default() },
+        Err(problem) => return Report::stopped_by(problem),
+    };
+    let mut scheduler = Scheduler::new(run, &books);
     std::thread::scope(|scope| {
         let (done, finished) = mpsc::channel();
         loop {
             while let Some((index, unit)) = scheduler.start_next() {
-                let (done, created, published) = (done.clone(), &created, &published);
-                scope.spawn(move || done.send((index, run_step(run, index, unit, created, published))).is_ok());
+                let (done, books) = (done.clone(), &books);
+                scope.spawn(move || done.send((index, run_step(run, index, unit, books))).is_ok());
             }
             if !scheduler.running.is_empty() {
                 let (index, report) = finished.recv().expect("a sender is kept");
@@ -81,11 +94,11 @@ pub fn run(run: Run) -> Report {
             }
         }
     });
-    scheduler.finish(started.elapsed())
+    Report { notes: books.ledger.notes.clone(), ..scheduler.finish(started.elapsed()) }
 }
 
 impl<'a> Scheduler<'a> {
-    fn new(run: Run<'a>, published: &'a Mutex<Vec<Endpoint>>) -> Self {
+    fn new(run: Run<'a>, books: &'a Books<'a>) -> Self {
         let steps = &run.bound.package.steps;
         let positions: HashMap<&str, usize> =
             steps.iter().enumerate().map(|(index, step)| (step.name.as_str(), index)).collect();
@@ -128,7 +141,7 @@ impl<'a> Scheduler<'a> {
             in_failure_branch: vec![false; steps.len()],
             cut_off: vec![false; steps.len()],
             stop: run.cancel.child(),
-            published,
+            books,
         }
     }
 
@@ -275,7 +288,9 @@ impl<'a> Scheduler<'a> {
         for index in open
             .steps
             .into_iter()
-            .filter(|index| self.report.steps[*index].status == Status::Succeeded)
+            .filter(|index| {
+                self.report.steps[*index].status == Status::Succeeded && !self.report.steps[*index].was_done
+            })
             .collect::<Vec<_>>()
         {
             self.record(index, StepReport { undone: true, ..self.report.steps[index].clone() });
@@ -284,7 +299,7 @@ impl<'a> Scheduler<'a> {
 
     fn close(&mut self) {
         let Some(open) = &self.open else { return };
-        match self.stop.check().and_then(|()| commit(self.run, &open.unit, self.published)) {
+        match self.stop.check().and_then(|()| commit(self.run, &open.unit, self.books)) {
             Ok(()) => self.open = None,
             Err(problem) => {
                 self.report.commit_problem = Some(problem);
@@ -316,7 +331,7 @@ impl<'a> Scheduler<'a> {
             self.report.commit_problem.is_some() || self.report.steps.iter().any(|step| stopped(&step.status));
         (self.report.cancelled, self.report.elapsed) = (self.run.cancel.is_cancelled() && interrupted, elapsed);
         if self.report.outcome() != Outcome::Succeeded {
-            let published = lock(self.published);
+            let published = lock(&self.books.published);
             let written =
                 self.places.iter().enumerate().filter(|(place, _)| self.uses.iter().any(|uses| uses.writes == *place));
             let fate = |(place, endpoint): (usize, &&Endpoint)| {
@@ -331,6 +346,15 @@ impl<'a> Scheduler<'a> {
                 let name = endpoint.label(Role::Destination);
                 match published.iter().any(|done| done.location.is_same(&endpoint.location)) {
                     _ if let Some(own) = own => own,
+                    _ if self
+                        .report
+                        .steps
+                        .iter()
+                        .zip(&self.uses)
+                        .any(|(step, uses)| step.was_done && uses.writes == place) =>
+                    {
+                        format!("{name} holds the work of the steps that succeeded, in this run or an earlier one.")
+                    }
                     _ if endpoint.location.is_stream() => format!("What went to {name} is incomplete."),
                     true => format!("{name} holds the work of the steps that succeeded, and nothing of the others."),
                     false if endpoint.location.path().is_some_and(|path| !path.exists()) => {

@@ -33,6 +33,12 @@ pub struct Bound {
 }
 
 impl Bound {
+    /// A file appears whole, so only a database takes batches.
+    pub fn batch_rows(&self, step: &Step) -> Option<u64> {
+        let Task::Copy(copy) = &step.task else { return None };
+        copy.batch_rows.filter(|_| self.endpoints[&copy.to.connection].is_database())
+    }
+
     pub fn values(&self, names: &[String]) -> Result<Vec<OwnedValue>> {
         names.iter().map(|name| variables::find(&self.package.variables, name).cloned()).collect()
     }
@@ -185,6 +191,16 @@ impl Binder<'_> {
             self.flag(
                 &["steps", index, "sql"],
                 problem.fix("Take transaction off it. To swap a table's rows, use the mode truncate."),
+            );
+        }
+        if matches!(&step.task, Task::Copy(copy) if copy.batch_rows.is_some())
+            && dialect.is_some()
+            && step.transaction != Transaction::Own
+        {
+            let problem = Problem::usage("a step that commits batches cannot join a transaction");
+            self.flag(
+                &["steps", index, "batch_rows"],
+                problem.fix("Take transaction off it, and off the step that creates its table."),
             );
         }
         if !step.rollback_on_failure && self.endpoints.get(step.task.writes()).is_some_and(|to| !to.is_database()) {

@@ -13,7 +13,7 @@ pub use bind::{Bound, Setting};
 pub use file::PackageFile;
 pub use model::{
     After, Connection, CopyFrom, CopyTask, CopyTo, IfExists, ObjectsTask, Package, SqlTask, Step, TableRole, Task,
-    Transaction,
+    Transaction, UNSAVED,
 };
 pub use variables::{escape, expand_defaults};
 

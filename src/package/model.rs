@@ -14,6 +14,9 @@ pub struct Package {
     pub steps: Vec<Step>,
 }
 
+/// The name of a package that is run without being saved.
+pub const UNSAVED: &str = "copy";
+
 impl Package {
     /// The version of the file format that this program reads and writes.
     pub const FORMAT: i64 = 1;
@@ -102,6 +105,8 @@ pub struct CopyTask {
     pub max_errors: u64,
     /// The file for them.
     pub rejects: Option<String>,
+    /// Commit every so many rows, with a checkpoint.
+    pub batch_rows: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

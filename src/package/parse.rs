@@ -124,6 +124,7 @@ fn copy(fields: &mut Fields) -> CopyTask {
             .read("max_errors", "a number from 0 up", |item| item.as_integer()?.try_into().ok())
             .unwrap_or(0),
         rejects: fields.text("rejects"),
+        batch_rows: fields.count("batch_rows").map(|rows| rows as u64),
     }
 }
 

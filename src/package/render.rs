@@ -107,6 +107,7 @@ fn copy(copy: &CopyTask) -> Entries<'_> {
         ("verify", copy.verify.then_some(true.into())),
         ("max_errors", (copy.max_errors > 0).then(|| i64::try_from(copy.max_errors).unwrap_or(i64::MAX).into())),
         ("rejects", copy.rejects.as_ref().and_then(some)),
+        ("batch_rows", copy.batch_rows.map(|rows| i64::try_from(rows).unwrap_or(i64::MAX).into())),
     ]
 }
 

@@ -34,6 +34,9 @@ impl Job<'_> {
         let mut connections =
             vec![connection(SOURCE, &self.ends.source), connection(DESTINATION, &self.ends.destination)];
         let (mut steps, mut loads, mut taken) = (Vec::new(), vec![String::new(); self.tables.len()], HashSet::new());
+        steps.extend(self.widening());
+        let first = steps.first().map(|step: &Step| step.name.clone());
+        let (is_batched, mut previous) = (self.is_batched(), first.clone());
         for (at, plan) in self.load_order().into_iter().map(|at| (at, self.tables[at])) {
             let rejects =
                 plan.choice.rejects.as_ref().map(|path| escape(&url(&Location::File(path.into()), self.here, folder)));
@@ -42,7 +45,9 @@ impl Job<'_> {
                 connections[0].options = connections[0].options.with(&std::mem::take(&mut copy.from.options));
             }
             let known = plan.choice.steps.as_ref();
-            let mut previous = None;
+            if !is_batched {
+                previous.clone_from(&first);
+            }
             let mut add = |known: Option<&String>, verb: &str, task| {
                 let name = known.cloned().unwrap_or_else(|| {
                     names::unused(&format!("{verb} {}", plan.choice.into), |name| taken.contains(name))
@@ -53,7 +58,7 @@ impl Job<'_> {
                     name: name.clone(),
                     task,
                     after,
-                    transaction: Transaction::Join,
+                    transaction: if is_batched { Transaction::Own } else { Transaction::Join },
                     rollback_on_failure: true,
                 });
                 name
@@ -65,35 +70,62 @@ impl Job<'_> {
             // A package that was written with one step for the table keeps that shape, and one with a create step keeps it.
             let is_one_step = known.is_some_and(|steps| steps.create.is_none()) && plan.choice.create_sql.is_none();
             let create = plan.create_sql(&self.ends.destination).filter(|_| !is_one_step);
-            if let Some(create) = &create {
+            let wants_index = create.is_some() && known.is_none_or(|steps| steps.index.is_some());
+            let dialect = self.ends.destination.provider.dialect().filter(|_| wants_index);
+            let mut indexes: Vec<String> = plan
+                .table
+                .indexes
+                .iter()
+                .filter_map(|index| Some(ddl::create_index(dialect?, &plan.table.name, index)))
+                .collect();
+            if let Some(mut create) = create {
+                // A duplicate must not come to light when its batch has been committed.
+                if is_batched && known.is_none() && !indexes.is_empty() {
+                    create = format!(
+                        "{};\n{}",
+                        create.trim_end().trim_end_matches(';'),
+                        std::mem::take(&mut indexes).join(";\n")
+                    );
+                }
                 add(
                     known.and_then(|steps| steps.create.as_ref()),
                     "create",
-                    sql(create.clone(), TableRole::Creates(plan.choice.mode.into())),
+                    sql(create, TableRole::Creates(plan.choice.mode.into())),
                 );
                 copy.to.mode = if plan.choice.mode.keeps_table() { plan.choice.mode } else { Mode::Append };
             }
             loads[at] = add(known.map(|steps| &steps.load), "load", Task::Copy(copy));
-            let wants_index =
-                create.is_some() && !plan.table.indexes.is_empty() && known.is_none_or(|steps| steps.index.is_some());
-            if let Some(dialect) = self.ends.destination.provider.dialect().filter(|_| wants_index) {
-                let statements: Vec<String> = plan
-                    .table
-                    .indexes
-                    .iter()
-                    .map(|index| ddl::create_index(dialect, &plan.table.name, index))
-                    .collect();
+            if !indexes.is_empty() {
                 add(
                     known.and_then(|steps| steps.index.as_ref()),
                     "index",
-                    sql(statements.join(";\n"), TableRole::Completes),
+                    sql(indexes.join(";\n"), TableRole::Completes),
                 );
             }
         }
         (Package { name: name.to_owned(), connections, steps, ..Package::default() }, loads)
     }
 
-    /// A server checks foreign keys as the rows arrive, so a table follows those that it refers to there.
+    /// It comes before all else, since some servers commit at such a statement.
+    fn widening(&self) -> Option<Step> {
+        let sql = Vec::from_iter(self.tables.iter().flat_map(|plan| plan.alterations.clone())).join(";\n");
+        let stands_alone =
+            self.is_batched() || self.ends.destination.provider.dialect()?.lasting_statement(&sql).is_some();
+        (!sql.is_empty()).then(|| Step {
+            name: "widen columns".to_owned(),
+            task: Task::Sql(SqlTask { connection: DESTINATION.to_owned(), sql, parameters: Vec::new(), table: None }),
+            after: Vec::new(),
+            transaction: if stands_alone { Transaction::Own } else { Transaction::Join },
+            rollback_on_failure: true,
+        })
+    }
+
+    /// Then no transaction can hold its steps together, and each follows the one before.
+    pub fn is_batched(&self) -> bool {
+        self.ends.destination.is_database() && self.tables.iter().any(|plan| plan.choice.batch_rows.is_some())
+    }
+
+    /// Foreign keys may be checked as the rows arrive, so a table follows those that it refers to there.
     fn load_order(&self) -> Vec<usize> {
         let tables = self.tables.iter().map(|plan| {
             let parents = plan.kept_table().into_iter().flat_map(|table| &table.parents);
@@ -143,6 +175,7 @@ impl Job<'_> {
             verify: plan.choice.verify,
             max_errors: plan.choice.max_errors,
             rejects: None,
+            batch_rows: plan.choice.batch_rows,
         }
     }
 }

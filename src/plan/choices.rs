@@ -36,12 +36,15 @@ pub struct TableChoice {
     pub into: String,
     pub mode: Mode,
     pub edits: Vec<ColumnEdit>,
+    /// Columns of the table that is there, each with the type that it is to be given first.
+    pub widened: Vec<(String, String)>,
     /// The user's own CREATE TABLE.
     pub create_sql: Option<String>,
     pub verify: bool,
     /// So many bad rows may be set aside, in this file.
     pub max_errors: u64,
     pub rejects: Option<String>,
+    pub batch_rows: Option<u64>,
     pub steps: Option<StepNames>,
 }
 
@@ -54,10 +57,12 @@ impl TableChoice {
             into,
             mode,
             edits,
+            widened: Vec::new(),
             create_sql: None,
             verify: false,
             max_errors: 0,
             rejects: None,
+            batch_rows: None,
             steps: None,
         }
     }

@@ -87,8 +87,10 @@ impl Job<'_> {
         if keys_edited && !plan.maps().any(|map| map.key) && !plan.source().primary_key.is_empty() {
             words.push("--no-key".to_owned());
         }
+        words.extend(choice.widened.iter().map(|(column, native)| flag("widen", &format!("{column}={native}"))));
         words.extend(choice.verify.then(|| "--verify".to_owned()));
         words.extend((choice.max_errors > 0).then(|| flag("max-errors", &choice.max_errors.to_string())));
+        words.extend(choice.batch_rows.map(|rows| flag("batch-rows", &rows.to_string())));
         words.extend(choice.create_sql.iter().map(|sql| flag("create-sql", sql)));
         words
     }

@@ -81,7 +81,7 @@ impl Reopened {
     }
 }
 
-fn choice(
+pub(super) fn choice(
     step: &Step,
     copy: &CopyTask,
     bound: &Bound,
@@ -104,6 +104,7 @@ fn choice(
         verify: copy.verify,
         max_errors: copy.max_errors,
         rejects: copy.rejects.clone(),
+        batch_rows: copy.batch_rows,
         into,
         ..TableChoice::new(rows)
     };

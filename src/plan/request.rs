@@ -6,6 +6,7 @@ use super::{ColumnEdit, Ends, TableChoice, parse_type};
 use crate::catalog::{self, Table, TableEntry};
 use crate::connect::{Endpoint, Mode, Role, Rows};
 use crate::data::{Problem, Result, names, show};
+use crate::engine::Start;
 use crate::transform::Transform;
 
 type Pairs = Vec<(String, String)>;
@@ -26,6 +27,7 @@ pub struct Request {
     pub maps: Pairs,
     pub skips: Vec<String>,
     pub types: Pairs,
+    pub widened: Pairs,
     pub transforms: Pairs,
     pub constants: Pairs,
     pub not_null: Vec<String>,
@@ -34,6 +36,8 @@ pub struct Request {
     pub verify: bool,
     pub max_errors: u64,
     pub rejects: Option<String>,
+    pub batch_rows: Option<u64>,
+    pub start: Start,
 }
 
 impl Request {
@@ -69,7 +73,10 @@ impl Request {
     pub fn place(&self, choices: &mut [TableChoice], available: &[TableEntry], ends: &Ends) -> Result<()> {
         let Ends { source, destination } = ends;
         if choices.len() > 1
-            && (!destination.capabilities().many_tables || self.into.is_some() || self.create_sql.is_some())
+            && (!destination.capabilities().many_tables
+                || self.into.is_some()
+                || !self.widened.is_empty()
+                || self.create_sql.is_some())
         {
             let names = show::list(choices.iter().map(|choice| choice.rows.name()), "or");
             let why = if destination.capabilities().many_tables {
@@ -100,6 +107,12 @@ impl Request {
                 None => choice.propose_name(source, destination, |_| false),
             }
             (choice.mode, choice.create_sql, choice.verify) = (self.mode, self.create_sql.clone(), self.verify);
+            choice.batch_rows = self.batch_rows;
+            for (column, name) in &self.widened {
+                let (portable, native) = parse_type(name, Some(destination))?;
+                let native = native.or(destination.provider.dialect().map(|dialect| dialect.native_type(portable)));
+                choice.widened.push((column.clone(), native.unwrap_or_default()));
+            }
             let own =
                 |path: &String| format!("{}-{}.csv", path.trim_end_matches(".csv"), names::for_file(&choice.into));
             choice.rejects = if is_one { self.rejects.clone() } else { self.rejects.as_ref().map(own) };

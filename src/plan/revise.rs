@@ -94,6 +94,13 @@ impl Reopened {
         for step in built.steps.iter().rev() {
             place = self.fold_in(&mut package.steps, step, place, renamed.contains(&step.name));
         }
+        if job.is_batched() {
+            package
+                .steps
+                .iter_mut()
+                .filter(|step| self.owns(step) || still_built(&step.name))
+                .for_each(|step| step.transaction = Transaction::Own);
+        }
         let names: HashSet<String> = package.steps.iter().map(|step| step.name.clone()).collect();
         for step in &mut package.steps {
             // A step for the failure of a copy that is gone must not come to run every time.

@@ -5,11 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Ends, Inspection, Job, Request, TableChoice, TablePlan};
-use crate::connect::{Depth, Role, Source};
+use crate::connect::{Depth, Mode, Role, Source};
 use crate::data::{Cancel, DataType, Kind, Problem, Result, show};
-use crate::engine::{self, Event, Guess, Rehearsal, Rehearsed, Report, Run, Sources, Survey};
-use crate::package::{Bound, Package};
-use crate::stream::Output;
+use crate::engine::{self, Event, Guess, Record, Rehearsal, Rehearsed, Report, Run, Sources, Start, Survey};
+use crate::package::{Bound, Package, UNSAVED};
 
 pub struct Unattended<'a> {
     pub ends: &'a Ends,
@@ -67,6 +66,8 @@ impl Unattended<'_> {
         for (choice, survey) in choices.iter().zip(surveys) {
             let existing = Inspection { count: false, ..Inspection::of(&ends.source, &ends.destination, choice) }
                 .run(&there, sources, cancel)?;
+            // It may be this job's own, which only the run can tell.
+            let existing = existing.filter(|_| request.start != Start::Resume || request.mode != Mode::Create);
             let mut plan = TablePlan::new(ends, choice, survey, existing);
             if skips_heads && plan.maps().any(|map| map.data_type != Some(DataType::Any) || !map.transforms.is_empty())
             {
@@ -104,12 +105,14 @@ impl Unattended<'_> {
     }
 
     pub fn rehearse(&self) -> Result<(Planned, Vec<Rehearsed>)> {
+        let ends = [&self.ends.source.location, &self.ends.destination.location];
         self.request
             .rejects
             .iter()
-            .try_for_each(|path| Output::check(path.as_ref()).map_err(|problem| problem.about(path)))?;
+            .try_for_each(|path| engine::check_rejects_path(path.as_ref(), ends, self.sources))?;
         let request = &Request { max_errors: u64::MAX, ..self.request.clone() };
-        let planned = Unattended { request, ..*self }.plan(false)?;
+        let mut planned = Unattended { request, ..*self }.plan(false)?;
+        planned.tables.iter_mut().for_each(|plan| plan.choice.max_errors = self.request.max_errors);
         let loaded: Vec<String> = planned.tables.iter().map(|plan| plan.choice.into.clone()).collect();
         let all: Vec<Rehearsal> = planned.tables.iter().map(|plan| plan.rehearsal(self.ends, &loaded)).collect();
         Rehearsal::run_all(&all, self.sources, self.cancel).map(|found| (planned, found))
@@ -121,16 +124,49 @@ impl Unattended<'_> {
     }
 
     fn bind(&self, planned: &Planned) -> Result<(Bound, Vec<String>)> {
-        let (package, loads) = self.package(planned, "copy", Path::new(""));
+        let (package, loads) = self.package(planned, UNSAVED, Path::new(""));
         Ok((package.bind_to_run(&self.sources.registry, Path::new(""))?, loads))
     }
 
     /// Copies, in one pass if the head of each table told the truth. `watch` is called before each attempt.
     pub fn run<W: Fn(Event) + Sync>(&self, watch: impl Fn(&Bound) -> W) -> Result<(Planned, Report)> {
+        let Request { tables, query, into, start, .. } = self.request;
+        let record = Record::of_copy(
+            [&self.ends.source, &self.ends.destination],
+            &format!("{tables:?} {query:?} {into:?}"),
+            *start,
+            self.sources,
+        );
+        let mut ran = self.run_recorded(&record, watch);
+        match &mut ran {
+            Ok((_, report)) => record.end(report),
+            Err(problem) => record.end(&mut Report::stopped_by(problem.clone())),
+        }
+        ran
+    }
+
+    fn run_recorded<W: Fn(Event) + Sync>(
+        &self,
+        record: &Record,
+        watch: impl Fn(&Bound) -> W,
+    ) -> Result<(Planned, Report)> {
         let attempt = |bound: &Bound, guesses: &HashMap<String, Guess>| {
-            engine::run(Run { bound, sources: self.sources, cancel: self.cancel, events: &watch(bound), guesses })
+            engine::run_recorded(
+                Run {
+                    bound,
+                    sources: self.sources,
+                    cancel: self.cancel,
+                    events: &watch(bound),
+                    start: self.request.start,
+                    guesses,
+                },
+                record,
+            )
         };
-        let may_guess = !self.ends.destination.location.is_stream();
+        let to = &self.ends.destination;
+        let commits_early =
+            to.is_database() && (self.request.batch_rows.is_some() || self.request.start == Start::Resume);
+        let may_guess = !to.location.is_stream() && !commits_early;
         let planned = self.plan(may_guess)?;
         let (bound, loads) = self.bind(&planned)?;
         let unconfirmed = loads.into_iter().zip(&planned.tables).filter(|(_, plan)| may_guess && !plan.survey.complete);

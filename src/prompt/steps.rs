@@ -15,9 +15,10 @@ use crate::wizard::{ColumnRow, Finish, FormId, Message, Place, Step, Wizard};
 
 const ROWS_SHOWN: usize = 5;
 
-/// What is printed cannot be corrected later, so types are shown only once they are certain.
+/// What is printed cannot be corrected later, so types are shown only once they are certain. A prompt may be the
+/// last thing that happens, so the draft is kept first.
 pub fn needs_every_row(wizard: &Wizard) -> bool {
-    wizard.step >= Step::Columns && wizard.is_scanning()
+    (wizard.step >= Step::Columns && wizard.is_scanning()) || wizard.is_keeping_draft()
 }
 
 pub fn ask(wizard: &Wizard) -> Asked {
@@ -34,7 +35,11 @@ pub fn ask(wizard: &Wizard) -> Asked {
         (_, Some(place)) => ask_location(place, wizard),
         (Step::Start, _) => menu(
             question,
-            Wizard::starts().map(|(message, name, meaning)| (format!("{name}: {meaning}"), vec![message])).to_vec(),
+            wizard
+                .starts()
+                .into_iter()
+                .map(|(message, name, meaning)| (format!("{name}: {meaning}"), vec![message]))
+                .collect(),
         ),
         (Step::Databases | Step::Objects | Step::Logins, _) => super::checklist::ask_checklist(wizard),
         (Step::Format, _) => {
@@ -54,7 +59,14 @@ pub fn ask(wizard: &Wizard) -> Asked {
                 .chain(wizard.findings())
                 .for_each(|line| say(&line));
             let aside = wizard.set_misfits_aside().map(|message| ("Set those rows aside".to_owned(), vec![message]));
-            menu(question, [go_on()].into_iter().chain(aside).chain(other_tables(wizard)).collect())
+            let fixes = (0..wizard.causes().len()).flat_map(|at| {
+                let column = wizard.causes()[at].examples[0].column.clone().unwrap_or_default();
+                wizard
+                    .fixes(at)
+                    .into_iter()
+                    .map(move |fix| (format!("{column}: {}", fix.label), vec![Message::Fix(at, fix.kind)]))
+            });
+            menu(question, [go_on()].into_iter().chain(fixes).chain(aside).chain(other_tables(wizard)).collect())
         }
         (Step::Review, _) => {
             say_lines(&wizard.review);
@@ -66,20 +78,35 @@ pub fn ask(wizard: &Wizard) -> Asked {
                 finishes.map(|(finish, label)| (label.to_owned(), vec![Message::Finish(finish)])).to_vec(),
             )
         }
-        _ => match wizard.mending_step() {
-            None => Ok(vec![Message::Next]),
-            Some(step) => {
-                say_lines(&wizard.result());
-                menu(
-                    "What now?",
-                    vec![
-                        (format!("Go back to {}", step.name()), vec![Message::Next]),
-                        ("Quit".to_owned(), vec![Message::Quit]),
-                    ],
-                )
-            }
-        },
+        (Step::Mend, _) => {
+            let rows =
+                wizard.mending.iter().flat_map(|mending| mending.file.rows.iter().zip(&mending.edited)).enumerate();
+            let rows = rows.map(|(at, (row, is_edited))| {
+                let label = format!("{}Line {}, {}", if *is_edited { "✓ " } else { "" }, row.line, row.reason);
+                (label, vec![Message::FocusRejected(at), Message::Next])
+            });
+            menu(
+                question,
+                [("None: replay these rows".to_owned(), vec![Message::Replay])].into_iter().chain(rows).collect(),
+            )
+        }
+        _ => ask_after_run(wizard),
     }
+}
+
+fn ask_after_run(wizard: &Wizard) -> Asked {
+    let step = wizard.mending_step();
+    if step.is_none() && !wizard.can_mend() {
+        return Ok(vec![Message::Next]);
+    }
+    say_lines(&wizard.result());
+    let choices = [
+        Some((step.map_or("Finish".to_owned(), |step| format!("Go back to {}", step.name())), Message::Next)),
+        wizard.can_resume().then(|| ("Resume".to_owned(), Message::ResumeRun)),
+        wizard.can_mend().then(|| ("Edit and replay the rows set aside".to_owned(), Message::OpenRejects)),
+        step.map(|_| ("Quit".to_owned(), Message::Quit)),
+    ];
+    menu("What now?", choices.into_iter().flatten().map(|(label, message)| (label, vec![message])).collect())
 }
 
 fn go_on() -> (String, Vec<Message>) {
@@ -272,6 +299,7 @@ impl RunProgress {
                 self.shown_at = progress.elapsed;
                 say(&format!("  {progress}"));
             }
+            Event::Retrying { problem, wait, .. } => say(&crate::engine::retry_note(problem, *wait)),
             Event::Ended { report, .. } if report.status == Status::Succeeded && !report.undone => {
                 self.shown_at = Duration::ZERO;
                 say(&format!("✓ {}", report.name));

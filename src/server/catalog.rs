@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::{Driver, Link};
-use crate::catalog::{Index, Table, TableEntry, name};
+use crate::catalog::{CHECKPOINTS, Index, Table, TableEntry, name};
 use crate::data::{Column, DataType, Result, Typing, names};
 use crate::sql::{Declared, Dialect};
 
@@ -182,7 +182,8 @@ impl Database {
             kind: if record.flag(2) { "view" } else { "table" },
             estimate: record.number(3),
         };
-        let mut entries: Vec<TableEntry> = records.iter().map(entry).collect();
+        let mut entries: Vec<TableEntry> =
+            records.iter().filter(|record| record.text(1) != CHECKPOINTS).map(entry).collect();
         entries.sort_by_cached_key(|entry| (entry.kind == "view", entry.schema.is_none(), entry.name.to_lowercase()));
         Ok(entries)
     }
@@ -195,6 +196,11 @@ impl Database {
 
     pub fn forget(&mut self) {
         self.known.clear();
+    }
+
+    /// After a commit, the tables that were hidden have their own names.
+    pub fn forget_hidden(&mut self) {
+        self.known.retain(|_, found| found.as_ref().is_none_or(|table| !table.name.starts_with("_rowferry_new_")));
     }
 
     pub fn table(&mut self, wanted: &str) -> Result<Option<Arc<ServerTable>>> {

@@ -4,14 +4,20 @@ use super::catalog::Database;
 use super::provider::{ServerProvider, lacks_database, lobby};
 use super::site::ServerSite;
 use super::{Driver, Link, Login};
-use crate::catalog::{Holds, Inventory, Object};
+use crate::catalog::{CHECKPOINTS, Holds, Inventory, Object, ObjectKind};
 use crate::connect::{Databases, Endpoint, Ground, Groundwork, Role, Seized, Site, Snapshot, Source};
 use crate::data::{Cancel, Result};
 use crate::sql::Definitions;
 
 impl Database {
     fn inventory(&mut self) -> Result<Inventory> {
-        let found = self.driver.objects().inventory(self.link.as_mut(), &self.about)?;
+        let mut found = self.driver.objects().inventory(self.link.as_mut(), &self.about)?;
+        let is_own = |object: &Object| object.kind == ObjectKind::Table && object.name == CHECKPOINTS;
+        let mut hidden: Vec<String> =
+            found.objects.extract_if(.., |object| is_own(object)).map(|object| object.id).collect();
+        while let Some(owner) = hidden.pop() {
+            hidden.extend(found.objects.extract_if(.., |part| part.owner.as_ref() == Some(&owner)).map(|part| part.id));
+        }
         Ok(Inventory { product: self.about.text(0).to_owned(), home: self.home().to_owned(), ..found })
     }
 }

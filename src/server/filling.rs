@@ -6,6 +6,8 @@ pub struct Filling<'a> {
     pub batch: Batch,
     /// How many rows to ask the server for: one more than is wanted, to learn whether there are more.
     pub limit: Option<u64>,
+    /// An ORDER BY clause with a space before it, or nothing.
+    pub order: String,
     names: Vec<String>,
     number: u64,
     first: u64,
@@ -27,7 +29,9 @@ impl<'a> Filling<'a> {
         let (mut batch, first) = (Batch::default(), selection.restart.map_or(1, |origin| origin.position));
         batch.reset(names.len(), "row");
         let limit = selection.limit.map(|wanted| first + wanted);
-        Self { batch, limit, names, number: 0, first, estimate, stopped: false, cancel, deliver }
+        let places = Vec::from_iter(selection.order.iter().map(|at| (at + 1).to_string())).join(", ");
+        let order = if places.is_empty() { places } else { format!(" ORDER BY {places}") };
+        Self { batch, limit, order, names, number: 0, first, estimate, stopped: false, cancel, deliver }
     }
 
     #[inline]
@@ -44,12 +48,7 @@ impl<'a> Filling<'a> {
 
     fn pass_on(&mut self) -> Result<Flow> {
         self.cancel.check()?;
-        if self.batch.bytes() > Batch::MAX_ROW_BYTES + Batch::MAX_BYTES {
-            let most = crate::data::show::size(Batch::MAX_ROW_BYTES as u64);
-            return Err(Problem::source(format!("the row is larger than {most}, the most that rowferry takes"))
-                .at(self.batch.position_of(self.batch.rows() - 1))
-                .fix("Leave its largest column out with a query."));
-        }
+        self.batch.check_size()?;
         // Statistics that have been passed were wrong, and say nothing about the rest.
         self.batch.progress =
             self.estimate.filter(|total| *total >= self.number).map(|total| self.number as f64 / total as f64);

@@ -209,7 +209,7 @@ pub trait Link: Send {
     fn staged(&self, field: &Field) -> Staged;
 
     /// The temporary table's name, and the statements that create, empty and drop it.
-    fn stage_sql(&self, columns: &str) -> (&'static str, [String; 3]);
+    fn stage_sql(&self, name: &str, columns: &str) -> (String, [String; 3]);
 
     /// Updates the rows that match, takes those out of the temporary table, and inserts the rest.
     fn merge_sql(&self, merge: &Merge) -> [String; 3];

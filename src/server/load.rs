@@ -40,6 +40,8 @@ impl Load {
 
 pub struct Stage {
     load: Load,
+    /// Each field as the table would get it.
+    pub values: Vec<String>,
     clear: String,
     pub drop: String,
     /// See [`Link::merge_sql`].
@@ -52,7 +54,7 @@ pub struct Stage {
 
 impl Stage {
     /// `keys` are positions in the batches.
-    pub fn create(link: &mut dyn Link, dialect: &dyn Dialect, load: &Load, keys: &[usize]) -> Result<Self> {
+    pub fn create(link: &mut dyn Link, dialect: &dyn Dialect, load: &Load, keys: &[usize], name: &str) -> Result<Self> {
         let (mut fields, mut declared, mut values) = (Vec::new(), Vec::new(), Vec::new());
         for (at, field) in load.fields.iter().enumerate() {
             let mut staged = link.staged(field);
@@ -63,7 +65,7 @@ impl Stage {
                 .push(load.default_for(field).map_or(value.clone(), |default| format!("COALESCE({value}, {default})")));
             fields.push(Field { default: None, ..staged.field });
         }
-        let (name, [create, clear, drop]) = link.stage_sql(&declared.join(", "));
+        let (name, [create, clear, drop]) = link.stage_sql(name, &declared.join(", "));
         link.run(&create)?;
         let pairs = |wanted: &dyn Fn(&Field, bool) -> bool| -> Vec<(String, String)> {
             let all = load.fields.iter().zip(&load.sources).zip(&values);
@@ -88,7 +90,7 @@ impl Stage {
         let sets_nothing = assignments.is_empty();
         let merge = Merge {
             load,
-            stage: name,
+            stage: &name,
             columns: load.column_list(dialect),
             values: values.join(", "),
             assignments,
@@ -98,17 +100,25 @@ impl Stage {
         if sets_nothing {
             statements[0].clear();
         }
-        let load = Load { quoted: name.to_owned(), is_stage: true, fields, ..load.clone() };
-        Ok(Self { load, clear, drop, statements, keys: keys.to_vec(), lookalikes })
+        let load = Load { quoted: name, is_stage: true, fields, ..load.clone() };
+        Ok(Self { load, values, clear, drop, statements, keys: keys.to_vec(), lookalikes })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.load.quoted
+    }
+
+    /// Puts these rows in place of those that it had.
+    pub fn fill(&self, link: &mut dyn Link, rows: &[Batch]) -> Result<u64> {
+        link.run(&self.clear)?;
+        link.load(&self.load, rows).and_then(|waiting| all_stored(waiting, rows).map(|()| waiting))
     }
 
     pub fn apply(&self, link: &mut dyn Link, rows: &[Batch]) -> Result<()> {
         let [update, take_out, insert] = &self.statements;
         let latest = self.latest_of_each_key(rows).map(|batch| [batch]);
         let rows = latest.as_ref().map_or(rows, |latest| latest);
-        link.run(&self.clear)?;
-        let waiting = link.load(&self.load, rows)?;
-        all_stored(waiting, rows)?;
+        let waiting = self.fill(link, rows)?;
         if let Some(sql) = &self.lookalikes
             && !link.fetch(sql, &[])?.is_empty()
         {

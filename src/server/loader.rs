@@ -12,6 +12,7 @@ use super::catalog::Database;
 use super::load::{Stage, all_stored};
 use super::options::{CHECK_CONSTRAINTS, KEEP_IDENTITY, TABLE_LOCK};
 use super::session::Work;
+use super::suspects::Suspects;
 use super::{ForeignKey, Load, PartKind, Shared};
 use crate::connect::{Savepoint, Target};
 use crate::data::{Batch, Kind, Problem, Result, names};
@@ -23,6 +24,8 @@ pub struct Loader {
     load: Load,
     keys: Vec<usize>,
     stage: Option<Stage>,
+    /// Prepared when a batch is first refused. Inside, nothing if the server cannot be asked.
+    suspects: Option<Option<Suspects>>,
     /// The table's foreign keys that are in force.
     foreign_keys: Vec<ForeignKey>,
     afterwards: Vec<String>,
@@ -59,7 +62,16 @@ impl Loader {
         };
         let afterwards = work.database.link.start_load(&load)?;
         let work = home.take().expect("the session has checked");
-        Ok(Self { work, load, keys: target.keys.clone(), stage: None, foreign_keys, afterwards, helper: None })
+        Ok(Self {
+            work,
+            load,
+            keys: target.keys.clone(),
+            stage: None,
+            suspects: None,
+            foreign_keys,
+            afterwards,
+            helper: None,
+        })
     }
 
     /// Brings in a second connection, if the table is new and nothing in it depends on the order of its rows. That has to
@@ -82,6 +94,7 @@ impl Loader {
             load: self.load.clone(),
             keys: Vec::new(),
             stage: None,
+            suspects: None,
             foreign_keys: Vec::new(),
             afterwards: Vec::new(),
             helper: None,
@@ -136,7 +149,7 @@ impl Loader {
         let (driver, link) = (self.work.database.driver, self.work.database.link.as_mut());
         let is_direct = self.keys.is_empty() && link.loads_directly(&self.load, rows);
         if !is_direct && self.stage.is_none() {
-            self.stage = Some(Stage::create(link, driver, &self.load, &self.keys)?);
+            self.stage = Some(Stage::create(link, driver, &self.load, &self.keys, "rowferry_stage")?);
         }
         link.savepoint(Savepoint::Set, SAVEPOINT)?;
         let loaded = match self.stage.as_ref().filter(|_| !is_direct) {
@@ -201,11 +214,39 @@ impl Loader {
         if self.foreign_keys.len() < keys { self.load_whole(batch) } else { Err(self.place(problem, rows)) }
     }
 
+    /// See [`crate::connect::Writer::suspects`]. It is only a short cut, so a server that refuses it is not asked again.
+    pub fn suspects(&mut self, batch: &Batch) -> Result<Vec<usize>> {
+        let database = &mut self.work.database;
+        if matches!(self.suspects, Some(None)) {
+            return Ok(Vec::new());
+        }
+        database.link.savepoint(Savepoint::Set, SAVEPOINT)?;
+        let known = self.suspects.replace(None).flatten();
+        let was_prepared = known.is_some();
+        let prepared = if was_prepared {
+            Ok(known)
+        } else {
+            Suspects::prepare(database, &self.load, &self.foreign_keys, !self.keys.is_empty())
+        };
+        let found = prepared.and_then(|prepared| {
+            let found = prepared.as_ref().map_or(Ok(Vec::new()), |suspects| suspects.find(database, batch));
+            self.suspects = Some(prepared.filter(|_| found.is_ok() || was_prepared));
+            found
+        });
+        match &found {
+            Err(problem) if problem.code.is_none() || problem.is_transient => return found,
+            Err(_) => database.link.savepoint(Savepoint::Undo, SAVEPOINT)?,
+            Ok(_) => {}
+        }
+        database.link.savepoint(Savepoint::Release, SAVEPOINT).map(|()| found.unwrap_or_default())
+    }
+
     pub fn finish(&mut self) -> Result<()> {
         self.helper.take().into_iter().try_for_each(|mut helper| helper.work.database.link.commit())?;
         let link = &mut self.work.database.link;
         self.stage
             .iter()
+            .chain(self.suspects.iter().flatten().map(|suspects| &suspects.stage))
             .map(|stage| &stage.drop)
             .chain(&self.afterwards)
             .try_for_each(|sql| link.run(sql).map(drop))?;

@@ -137,7 +137,14 @@ impl Login {
             attempt = driver.connect(self, Wire::new(role, cancel)?);
         }
         let kind = if role == Role::Source { Kind::Source } else { Kind::Destination };
-        attempt.map_err(|failure| self.explain(failure, driver).as_kind(kind))
+        attempt.map_err(|failure| {
+            // A server that is starting or stopping may refuse in any of these ways.
+            let may_pass = matches!(failure, Failure::Network(_) | Failure::Handshake(_) | Failure::Other(_));
+            let problem = self.explain(failure, driver);
+            let may_pass =
+                may_pass && !matches!(problem.kind, Kind::Usage | Kind::Cancelled) && problem.remedy.is_none();
+            problem.as_kind(kind).transient_if(may_pass)
+        })
     }
 
     /// Waits for a driver's handshake, no longer than the time-out.

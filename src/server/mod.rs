@@ -17,6 +17,7 @@ mod session;
 mod site;
 mod source;
 mod spool;
+mod suspects;
 pub mod tabbed;
 mod uses;
 mod wire;
@@ -29,4 +30,4 @@ pub use link::{Driver, Link, Merge, Read, Shared, Staged, Switch, Violation, hid
 pub use load::Load;
 pub use login::{Failure, Login, Tls};
 pub use provider::{CAPABILITIES, ServerProvider};
-pub use wire::{Wire, lost};
+pub use wire::{KEEPALIVE, Wire, lost};

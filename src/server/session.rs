@@ -111,6 +111,16 @@ impl Session for ServerSession {
         database.link.script(sql, parameters)
     }
 
+    fn change_rows(&mut self, sql: &str, parameters: &[OwnedValue]) -> Result<u64> {
+        self.work()?.database.link.script(sql, parameters)
+    }
+
+    fn commit_so_far(&mut self) -> Result<()> {
+        self.stage()?;
+        let database = &mut self.work()?.database;
+        database.link.commit().and_then(|()| database.link.begin()).map(|()| database.forget_hidden())
+    }
+
     fn apply(&mut self, sql: &str) -> Result<()> {
         let database = &mut self.work()?.database;
         database.forget();

@@ -9,6 +9,8 @@ use crate::connect::Role;
 use crate::data::{Cancel, Kind, Problem, Result};
 
 const CANCEL_CHECK: Duration = Duration::from_millis(25);
+/// A silent connection is probed after this long, so that one that was cut is noticed and a firewall keeps one open.
+pub const KEEPALIVE: Duration = Duration::from_secs(30);
 const FAREWELL: Duration = Duration::from_millis(700);
 
 /// Each connection has a runtime of its own, so its sockets close when it is dropped and no thread runs while it is idle.
@@ -72,6 +74,7 @@ impl Wire {
 pub fn lost(kind: Kind, why: impl std::fmt::Display) -> Problem {
     Problem::new(kind, format!("the connection was lost: {why}"))
         .fix("Check the server and the network, and try again.")
+        .transient_if(true)
 }
 
 impl Drop for Wire {

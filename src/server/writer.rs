@@ -33,6 +33,7 @@ pub struct ServerWriter<'a> {
     spare: Vec<Batch>,
     whole_batches: bool,
     has_begun: bool,
+    is_wary: bool,
 }
 
 impl<'a> ServerWriter<'a> {
@@ -46,7 +47,8 @@ impl<'a> ServerWriter<'a> {
             segment_batches: 2,
             spare: Vec::new(),
             whole_batches: target.whole_batches,
-            has_begun: false,
+            has_begun: target.is_batched,
+            is_wary: false,
         };
         let is_later = |key: &ForeignKey| {
             let qualified =
@@ -126,6 +128,14 @@ impl Writer for ServerWriter<'_> {
 
     fn consume(&mut self, batch: &mut Batch) -> Result<()> {
         if self.gathers(batch)? { self.gather(|kept| kept.trade_rows(batch)) } else { Ok(()) }
+    }
+
+    fn suspects(&mut self, batch: &Batch) -> Result<Vec<usize>> {
+        self.loader()?.suspects(batch).inspect(|found| self.is_wary = !found.is_empty())
+    }
+
+    fn is_wary(&self) -> bool {
+        self.is_wary
     }
 
     fn finish(mut self: Box<Self>) -> Result<()> {

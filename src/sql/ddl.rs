@@ -16,6 +16,20 @@ pub fn create_table(dialect: &dyn Dialect, table: &Table) -> String {
     format!("CREATE TABLE {name} (\n  {}\n){options}", lines.join(",\n  "))
 }
 
+/// `verbs` stand before the column's name and before its type.
+pub fn alter_type(
+    dialect: &dyn Dialect,
+    table: &Table,
+    column: usize,
+    native: &str,
+    verbs: [&str; 2],
+) -> Option<String> {
+    let column = Some(&table.columns[column])
+        .filter(|column| !column.identity && !column.computed && !column.native_is_local)?;
+    let (table, name, [alter, to]) = (dialect.quote_table(&table.name), dialect.quote(&column.name), verbs);
+    Some(format!("ALTER TABLE {table} {alter} {name} {to}{native}{}", column.restated.as_ref()?))
+}
+
 pub fn create_index(dialect: &dyn Dialect, table: &str, index: &Index) -> String {
     format!(
         "CREATE {}INDEX {} ON {} ({})",

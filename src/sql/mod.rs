@@ -90,6 +90,11 @@ pub trait Dialect: Sync {
         Ok(None)
     }
 
+    /// The statement that gives one of a table's columns another type, and changes nothing else.
+    fn alter_type(&self, _table: &Table, _column: usize, _native: &str) -> Option<String> {
+        None
+    }
+
     /// The start of a statement among these that takes effect at once, whatever becomes of the transaction.
     fn lasting_statement(&self, _sql: &str) -> Option<String> {
         None

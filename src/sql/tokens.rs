@@ -110,6 +110,20 @@ impl Lexicon {
         self.statements(sql).len() == 1 && self.tokens(sql).first().is_some_and(starts_well)
     }
 
+    /// A query with an ORDER BY `clause`, unless it has one of its own.
+    pub fn ordered(self, query: &str, clause: &str) -> String {
+        let (mut depth, mut end) = (0, query.len());
+        for (token, place) in self.tokens(query).into_iter().filter(|_| !clause.is_empty()) {
+            depth += i32::from(token == Token::Symbol('(')) - i32::from(token == Token::Symbol(')'));
+            if depth == 0 && token.is(&["order"]) {
+                return query.to_owned();
+            } else if depth == 0 && (token.is(&["limit", "option"]) || token == Token::Symbol(';')) {
+                end = end.min(place.start);
+            }
+        }
+        if clause.is_empty() { query.to_owned() } else { format!("{}\n{clause} {}", &query[..end], &query[end..]) }
+    }
+
     /// The SQL with each `?` as `mark` spells it, counting from 1, and how many there are.
     pub fn number_marks(self, sql: &str, mark: impl Fn(usize) -> String) -> (String, usize) {
         let marks = self.tokens(sql).into_iter().filter(|(token, _)| *token == Token::Symbol('?'));

@@ -69,6 +69,13 @@ impl Input {
         head
     }
 
+    /// A fingerprint of the bytes as stored.
+    pub fn print(&self) -> Result<u64> {
+        let mut printer = super::growing::Printer::default();
+        let copied = io::copy(&mut io::BufReader::with_capacity(1 << 18, self.raw()), &mut printer);
+        copied.map(|_| std::hash::Hasher::finish(&printer.0)).map_err(|error| Problem::io(Kind::Source, &error))
+    }
+
     pub fn is_gzip(&self) -> bool {
         self.magic().starts_with(&[0x1f, 0x8b])
     }
@@ -80,7 +87,7 @@ impl Input {
     /// The bytes, decompressed if they are gzip.
     pub fn content(&self) -> Content {
         if self.is_gzip() {
-            Content::Gzip(Box::new(MultiGzDecoder::new(self.raw())))
+            Content::Gzip(Box::new(MultiGzDecoder::new(self.raw())), 0)
         } else {
             Content::Plain(self.raw())
         }
@@ -116,7 +123,8 @@ impl Seek for InputReader {
 
 pub enum Content {
     Plain(InputReader),
-    Gzip(Box<MultiGzDecoder<InputReader>>),
+    /// With the bytes that it has given.
+    Gzip(Box<MultiGzDecoder<InputReader>>, u64),
 }
 
 impl Content {
@@ -124,7 +132,7 @@ impl Content {
     pub fn progress(&self) -> f64 {
         let raw = match self {
             Self::Plain(raw) => raw,
-            Self::Gzip(decoder) => decoder.get_ref(),
+            Self::Gzip(decoder, _) => decoder.get_ref(),
         };
         raw.position as f64 / raw.input.size.max(1) as f64
     }
@@ -133,7 +141,11 @@ impl Content {
     pub fn append(&mut self, buffer: &mut Vec<u8>, limit: usize) -> Result<usize> {
         let reader: &mut dyn Read = match self {
             Self::Plain(raw) => raw,
-            Self::Gzip(decoder) => decoder,
+            Self::Gzip(decoder, unpacked) => {
+                super::check_inflation(decoder.get_ref().position, *unpacked)?;
+                *unpacked += limit as u64;
+                decoder
+            }
         };
         buffer.reserve(limit);
         reader.take(limit as u64).read_to_end(buffer).map_err(|error| {

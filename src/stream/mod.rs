@@ -3,14 +3,18 @@
 mod address;
 mod charset;
 mod flusher;
+mod growing;
+mod inflation;
 mod input;
 mod output;
 mod text;
 
 pub use address::Address;
 pub use charset::{Charset, Evidence};
+pub use growing::GrowingFile;
+pub use inflation::check_inflation;
 pub use input::{Input, InputReader};
-pub use output::{Output, unwritable};
+pub use output::{Output, private_file, unwritable};
 pub use text::TextStream;
 
 use std::fmt::{self, Display};

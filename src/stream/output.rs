@@ -29,6 +29,19 @@ pub fn unwritable(error: impl Into<io::Error>) -> Problem {
     Problem::io(Kind::Destination, &error.into())
 }
 
+/// Opens a file for adding to. What has to be made, its folders too, is for this user's eyes only.
+pub fn private_file(path: &Path) -> Result<File> {
+    let (mut folder, mut file) = (fs::DirBuilder::new(), File::options());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    }
+    let opened =
+        folder.recursive(true).create(folder_of(path)).and_then(|()| file.create(true).append(true).open(path));
+    opened.map_err(|error| unwritable(error).about(path.display()))
+}
+
 impl Output {
     pub fn create(location: &Location) -> Result<Self> {
         match location {

@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 
-use crate::data::{Arena, Decimal, Limit, Problem, Slot, Value, days, show};
+use crate::data::{Arena, Decimal, Limit, Misfit, Problem, Slot, Value, days, show};
 use crate::stream::Charset;
 
 const WIDEN: &str = "Give the column a wider type, or correct the value.";
@@ -16,8 +16,20 @@ pub fn check(limit: &Limit, type_name: &str, cells: &[Slot], arena: &Arena, refu
     for (row, cell) in cells.iter().enumerate() {
         let value = arena.get(cell);
         if let Some((what, fix)) = breach(limit, value, type_name) {
-            refuse(row, Problem::value(format!("{} {what}", value.cited())).fix(fix));
+            let problem = Problem::value(format!("{} {what}", value.cited())).fix(fix);
+            refuse(row, problem.refusing(misfit(limit, value, fix), value, exact(value)));
         }
+    }
+}
+
+fn misfit(limit: &Limit, value: Value, fix: &str) -> Misfit {
+    match (limit, value, fix) {
+        (Limit::Utf16(_), Value::Text(text), _) => Misfit::TooLong(text.encode_utf16().count()),
+        // No code page takes more bytes than UTF-8 does.
+        (Limit::CodePage { .. }, Value::Text(text), WIDEN) => Misfit::TooLong(text.len()),
+        (Limit::Digits { .. }, _, ROUND) => Misfit::TooManyDecimals,
+        (Limit::Range { .. } | Limit::Digits { .. }, ..) => Misfit::TooLarge,
+        _ => Misfit::WrongKind,
     }
 }
 

@@ -3,8 +3,8 @@ use std::collections::HashSet;
 use super::{ColumnMap, Feed, Transform, limits};
 use crate::catalog::Table;
 use crate::data::{
-    Arena, Batch, Cast, Column, Conventions, DataType, DecimalMark, Kind, Limit, Problem, Rejection, Result, Slot,
-    Typing, Value, names,
+    Arena, Batch, Cast, Column, Conventions, DataType, DecimalMark, Kind, Limit, Misfit, Problem, Rejection, Result,
+    Slot, Typing, Value, names,
 };
 
 /// Turns batches of source rows into batches of destination rows. Runs and previews use the same one.
@@ -76,7 +76,8 @@ impl Mapper {
     /// Maps the batch in place. Values that do not fit are listed in its rejections, by row.
     pub fn apply(&self, batch: &mut Batch) {
         std::mem::swap(&mut batch.columns, &mut batch.unmapped);
-        let Batch { arena, columns, unmapped, origins, rejections, .. } = batch;
+        let Batch { arena, columns, unmapped, origins, rejections, changed, .. } = batch;
+        let mut before = Vec::new();
         columns.resize_with(self.columns.len(), Vec::new);
         for (index, (column, cells)) in self.columns.iter().zip(columns).enumerate() {
             cells.resize(origins.len(), Slot::Null);
@@ -86,7 +87,13 @@ impl Mapper {
             }
             let mut refuse = |row, problem| rejections.push(Rejection { row, column: index, problem });
             for transform in &column.transforms {
+                before.clone_from(cells);
                 transform.apply(cells, arena, column.conventions, &mut refuse);
+                changed.resize(origins.len(), false);
+                for ((old, new), changed) in before.iter().zip(cells.iter()).zip(changed.iter_mut()) {
+                    *changed = *changed
+                        || (old != new && transform.changes(arena.get(old), arena.get(new), column.conventions));
+                }
             }
             column.as_stored(cells, arena);
             for cast in &column.casts {
@@ -100,8 +107,10 @@ impl Mapper {
                 limits::check(limit, &column.type_name, cells, arena, &mut refuse);
             }
             for row in (0..cells.len()).filter(|row| column.not_null && cells[*row] == Slot::Null) {
-                let problem = Problem::value("there is no value, and the column does not allow NULL");
-                refuse(row, problem.fix("Fill it in, or let the column be NULL."));
+                refuse(
+                    row,
+                    Cast { to: DataType::Any, conventions: column.conventions }.explain(Value::Null, Misfit::Missing),
+                );
             }
         }
         let mut rejections = std::mem::take(&mut batch.rejections);

@@ -26,9 +26,11 @@ pub enum Transform {
     Round(u8),
     AssumeZone(String),
     LocalTime(String),
+    /// A value that is spelled so, spaces at its ends aside, becomes NULL.
+    NullIf(String),
 }
 
-const FORMS: [&str; 9] = [
+const FORMS: [&str; 10] = [
     "trim",
     "upper",
     "lower",
@@ -38,13 +40,14 @@ const FORMS: [&str; 9] = [
     "round(2)",
     "assume_zone(UTC)",
     "local_time(UTC)",
+    "null_if(n/a)",
 ];
 
 impl Transform {
     /// The type of its results, unless that is the type of its input.
     pub fn yields(&self) -> Option<DataType> {
         match self {
-            Self::Trim | Self::Round(_) => None,
+            Self::Trim | Self::Round(_) | Self::NullIf(_) => None,
             Self::AssumeZone(_) => Some(DataType::Zoned { digits: None }),
             Self::LocalTime(_) => Some(DataType::DateTime { digits: None }),
             Self::ParseDate(pattern) => {
@@ -58,6 +61,24 @@ impl Transform {
                 })
             }
             _ => Some(DataType::TEXT),
+        }
+    }
+
+    /// Whether what it made of a value is another value, and not only the same one read or spelled otherwise.
+    pub fn changes(&self, old: Value, new: Value, conventions: Conventions) -> bool {
+        let reader = Cast { to: DataType::Numeric, conventions };
+        match (self, old, new) {
+            (Self::ParseDate(_), ..) => false,
+            (Self::NullIf(_), ..) => true,
+            (_, Value::Text(old), Value::Text(new)) => old != new,
+            (.., Value::Null) => false,
+            (Self::Round(_), _, Value::Decimal(new)) => {
+                reader.exact(old).is_ok_and(|old| old.trimmed() != new.trimmed())
+            }
+            (Self::Round(_), _, Value::Time(new) | Value::DateTime(_, new) | Value::Zoned(_, new, _)) => {
+                matches!(reader.moment(old), Ok(Value::Time(old) | Value::DateTime(_, old) | Value::Zoned(_, old, _)) if old.time != new.time)
+            }
+            _ => old.to_string() != new.to_string(),
         }
     }
 
@@ -81,6 +102,13 @@ impl Transform {
         };
         match self {
             Self::FormatDate(pattern) => return format_dates(pattern, cells, arena, reader, refuse),
+            Self::NullIf(text) => {
+                let mut scratch = Vec::new();
+                return cells
+                    .iter_mut()
+                    .filter(|cell| arena.get(cell).spell(&mut scratch).trim() == text)
+                    .for_each(|cell| *cell = Slot::Null);
+            }
             Self::Round(digits) => return each(&|value| adjust::round(*digits, value, reader)),
             Self::AssumeZone(name) | Self::LocalTime(name) => {
                 let change = if let Self::AssumeZone(_) = self { adjust::assume_zone } else { adjust::local_time };
@@ -205,6 +233,7 @@ impl Display for Transform {
             Self::Round(digits) => write!(f, "round({digits})"),
             Self::AssumeZone(zone) => write!(f, "assume_zone({zone})"),
             Self::LocalTime(zone) => write!(f, "local_time({zone})"),
+            Self::NullIf(text) => write!(f, "null_if({text})"),
         }
     }
 }
@@ -218,6 +247,9 @@ impl FromStr for Transform {
             _ => Err(Problem::usage(format!("\"{pattern}\" is not a date pattern"))
                 .fix("Use %d for the day, %m the month, %Y or %y the year, %H:%M:%S the time.")),
         };
+        if let Some(spelling) = text.trim().strip_prefix("null_if(").and_then(|rest| rest.strip_suffix(')')) {
+            return Ok(Self::NullIf(spelling.trim().to_owned()));
+        }
         match DataType::split(text) {
             ("trim", "") => Ok(Self::Trim),
             ("upper", "") => Ok(Self::Upper),

@@ -116,7 +116,12 @@ impl App {
         let status = match (refusal, wizard.activity()) {
             (Some(problem), _) => widgets::problem_lines(problem, frame.area().width.saturating_sub(2)),
             (_, Some(activity)) => vec![widgets::line(activity, theme::ACCENT)],
-            _ => Vec::new(),
+            _ => wizard
+                .news
+                .iter()
+                .filter(|_| wizard.step != Step::Start)
+                .flat_map(|news| widgets::wrapped(news, theme::WARNING, frame.area().width.saturating_sub(2)))
+                .collect(),
         };
         let shown = if self.help.is_some() { Help::BINDINGS } else { &bindings };
         let body =

@@ -28,7 +28,7 @@ pub fn brand(text: &str) -> Line<'static> {
 }
 
 pub fn breadcrumb(wizard: &Wizard, width: u16) -> Line<'static> {
-    let steps = wizard.steps();
+    let steps = Vec::from_iter(wizard.steps().into_iter().chain((wizard.step == Step::Mend).then_some(Step::Mend)));
     let Some(position) = steps.iter().position(|step| *step == wizard.step) else {
         return brand("copies tables between files and databases");
     };

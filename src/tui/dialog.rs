@@ -27,7 +27,7 @@ impl DialogView {
         if self.shown != wizard.dialog {
             *self = Self {
                 shown: wizard.dialog.clone(),
-                form: FormView::starting_at(wizard.first_field),
+                form: FormView::starting_at(&wizard.first_field),
                 ..Self::default()
             };
         }

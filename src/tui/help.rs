@@ -78,7 +78,7 @@ fn explanation(wizard: &Wizard) -> &'static str {
             "The first rows, put through the same conversions as the run, with the source's for comparison. A \
              value that would be refused has a ✗.\n\
              Meanwhile every row is rehearsed against the types and keys of the destination, and nothing is written. Rows \
-             that do not fit can be set aside in a file."
+             that do not fit are listed by cause. A fix becomes part of the package, and the rehearsal starts again."
         }
         (_, Step::Databases) => {
             "Choose one or several. Each is copied whole, under its own name unless you give another. A database that is missing is created and an empty one is used; one that holds objects is refused unless you overwrite it. A move drops the source afterwards."
@@ -100,7 +100,12 @@ fn explanation(wizard: &Wizard) -> &'static str {
              that it reads next month's file in the same way."
         }
         (_, Step::Run) => {
-            "Until the run succeeds, the destination stays as it was. Cancelling undoes what has been done."
+            "Until the run succeeds, the destination stays as it was. Cancelling undoes what has been done. \
+             Only a copy in batches keeps those that it has committed, and can be resumed after them."
+        }
+        (_, Step::Mend) => {
+            "Each edit is saved in the file at once. Replaying adds these rows to the table by the same mapping. Those that \
+             still do not fit stay in the file, and the others leave it."
         }
     }
 }

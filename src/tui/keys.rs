@@ -51,7 +51,6 @@ pub enum Action {
     Edit,
     Build,
     Load,
-
     Transform,
     Key,
     Nullable,
@@ -64,6 +63,9 @@ pub enum Action {
     Compare,
     Findings,
     SetAside,
+    Widen,
+    Retype,
+    Cut,
     Run,
     Save,
     SaveAndRun,

@@ -32,12 +32,13 @@ impl Wizard {
             Some(Dialog::Question(_)) => self.pick(0),
             Some(Dialog::Confirm(_)) => self.confirm(""),
             None if self.step == Step::Run => self.leave_run(),
+            None if self.step == Step::Mend => self.edit_rejected_row(),
             None => self.pending += 1,
         }
     }
 
     pub(super) fn advance(&mut self) {
-        while self.pending > 0 && self.dialog.is_none() {
+        while self.dialog.is_none() && self.is_pressed() {
             match self.try_to_leave() {
                 Ok(()) => self.pending = self.pending.saturating_sub(1),
                 Err(Hold::Wait) => return,
@@ -46,6 +47,13 @@ impl Wizard {
             }
         }
         self.pending = 0;
+    }
+
+    /// A draft that is being taken up presses Enter by itself.
+    fn is_pressed(&mut self) -> bool {
+        let goal = self.drafting.goal.take().filter(|goal| self.step < *goal && self.refusal.is_none());
+        (self.drafting.goal, self.pending) = (goal, self.pending.max(goal.is_some().into()));
+        self.pending > 0
     }
 
     fn try_to_leave(&mut self) -> Result<(), Hold> {
@@ -81,14 +89,15 @@ impl Wizard {
             Step::Review => {
                 self.require_plans(true).inspect_err(|hold| {
                     if !matches!(hold, Hold::Wait) && self.step == Step::Review {
-                        self.step = Step::Columns;
+                        let is_of_rows = matches!(hold, Hold::Refuse(problem) if problem.refused.is_some());
+                        self.step = if is_of_rows { Step::Preview } else { Step::Columns };
                     }
                 })?;
                 self.pending = 0;
                 self.carry_out();
                 return Ok(());
             }
-            Step::Run => return Ok(()),
+            Step::Run | Step::Mend => return Ok(()),
         }
         let next = self.steps().into_iter().find(|step| *step > self.step).unwrap_or(Step::Run);
         if next == Step::Destination && std::mem::take(&mut self.destination_given) {
@@ -201,16 +210,13 @@ impl Wizard {
         for at in chosen {
             let table = &self.tables[at];
             let Some(plan) = &table.plan else { continue };
-            let (column, hold) = match (plan.first_impossible(), plan.blockers.first(), plan.open_question()) {
+            // Preview shows all such rows, with their fixes.
+            let impossible = plan.first_impossible().filter(|(_, problem)| settled || problem.position.is_none());
+            let (column, hold) = match (impossible, plan.blockers.first(), plan.open_question()) {
                 (None, Some(blocker), _) => (self.column, Hold::Refuse(blocker.clone())),
                 // A later row may answer the question, or give the evidence that a value lacked.
                 (Some(_), ..) | (.., Some(_)) if table.looked != Some(Depth::Whole) && !table.is_settled() => {
                     return Err(Hold::Wait);
-                }
-                (Some((column, problem)), ..) if problem.position.is_some() => {
-                    let fix =
-                        format!("{} Or press m, and set such rows aside.", problem.fix.as_deref().unwrap_or_default());
-                    (column, Hold::Refuse(problem.clone().fix(fix.trim_start())))
                 }
                 (Some((column, problem)), ..) => (column, Hold::Refuse(problem.clone())),
                 (.., Some((column, doubt))) => (column, Hold::Ask(Question::doubt(plan, column, doubt))),
@@ -229,14 +235,19 @@ impl Wizard {
         let is_connecting =
             self.asked.is_busy(Lane::Open) && self.place().is_some_and(|place| self.address(place).is_some());
         self.drafts.clear();
-        (self.finish, self.asking) = Default::default();
+        (self.finish, self.asking, self.drafting.goal) = Default::default();
+        if self.dialog == Some(Dialog::Form(FormId::Rejected)) {
+            self.save_rejects();
+        }
         self.browsers.iter_mut().for_each(|browser| browser.probing = false);
         if self.dialog.take().is_some() || is_connecting {
             return;
         }
         match self.step {
             Step::Run if self.is_running() => self.cancel_run(),
+            Step::Run if self.has_failed_replay() => self.step = Step::Mend,
             Step::Run => self.return_from_run(Step::Review),
+            Step::Mend => self.step = Step::Run,
             Step::Objects if self.transfer.take_if(|transfer| transfer.entry == Entry::Tables).is_some() => {
                 self.go_to(Step::Tables)
             }
@@ -335,6 +346,7 @@ impl Wizard {
     pub fn mending_step(&self) -> Option<Step> {
         let report = self.running.as_ref()?.report.as_ref().filter(|report| report.outcome() != Outcome::Succeeded)?;
         Some(match report.problems().next().map(|problem| problem.kind) {
+            _ if self.has_failed_replay() => Step::Mend,
             _ if self.transfer.is_some() => Step::Review,
             Some(Kind::Source) if self.uses_query => Step::Tables,
             Some(Kind::Source) if self.steps().contains(&Step::Format) => Step::Format,

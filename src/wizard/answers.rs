@@ -4,7 +4,7 @@ use super::Transferring;
 use super::{Answer, Dialog, Finish, FormId, Lane, Place, Question, Step, Wizard};
 use crate::catalog::TableEntry;
 use crate::connect::options::FORMAT;
-use crate::connect::{Depth, Endpoint, Role, Rows};
+use crate::connect::{Depth, Endpoint, Mode, Role, Rows};
 use crate::data::Problem;
 use crate::plan::{Reopened, TableChoice};
 
@@ -74,14 +74,22 @@ impl Wizard {
                 }
             }
             Answer::Inspected(existing) => {
-                self.tables[at].existing = Some(existing);
+                // It may be this job's own, which only the run can tell.
+                let is_own = self.resumes() && self.tables[at].choice.mode == Mode::Create;
+                self.tables[at].existing = Some(existing.map(|found| found.filter(|_| !is_own)));
                 self.replan(at);
             }
             Answer::Rehearsed(found) => {
                 self.tables[at].rehearsed = found.map(|mut all| all.pop()).transpose();
                 self.review.clear();
             }
-            Answer::Package(Ok(package)) => self.reopen(*package),
+            Answer::Package(Ok(package)) => {
+                self.reopen(*package);
+                self.restore_ends();
+            }
+            Answer::DraftKept => {}
+            Answer::Rejects(read) => self.take_rejects(read),
+            Answer::RejectsSaved(saved) => self.take_saved_rejects(saved),
             Answer::Text(Ok(text)) => {
                 (self.query_text, self.dialog) = (text, None);
                 self.check_query();
@@ -116,6 +124,7 @@ impl Wizard {
     fn take_source(&mut self, endpoint: Endpoint, entries: Vec<TableEntry>) {
         self.browser_mut(Place::Source).opened = true;
         let keeps = self.source().is_none_or(|old| old.location == endpoint.location) || self.reopened.is_some();
+        let restored = self.take_restored();
         let (old, query_text, uses_query) =
             (std::mem::take(&mut self.tables), self.query_text.clone(), self.uses_query);
         let is_first = self.source.is_none();
@@ -125,6 +134,9 @@ impl Wizard {
         self.source = Some(endpoint);
         self.list_tables(entries, is_all_chosen);
         let previous: Vec<_> = match &self.reopened {
+            _ if let Some(choices) = restored => {
+                choices.into_iter().map(|(choice, named)| (choice, true, named)).collect()
+            }
             Some(package) if is_first => package.choices.iter().map(|choice| (choice.clone(), true, true)).collect(),
             _ => old.into_iter().filter(|_| keeps).map(|table| (table.choice, table.selected, table.named)).collect(),
         };

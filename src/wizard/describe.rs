@@ -157,7 +157,7 @@ impl Wizard {
     pub fn result(&self) -> Vec<Line> {
         let Some(report) = self.running.as_ref().and_then(|running| running.report.as_ref()) else { return Vec::new() };
         let mut lines = match report.outcome() {
-            Outcome::Succeeded => vec![(Tone::Heading, report.summary())],
+            Outcome::Succeeded => [Tone::Heading, Tone::Plain].into_iter().zip(report.summary()).collect(),
             Outcome::Cancelled => vec![(Tone::Warning, "Cancelled.".to_owned())],
             Outcome::Failed => Vec::new(),
         };
@@ -166,7 +166,7 @@ impl Wizard {
             lines.extend(problem.evidence.iter().chain(&problem.fix).map(|line| (Tone::Plain, line.clone())));
         }
         let notes = report.steps.iter().filter(|step| step.took_effect()).flat_map(|step| &step.notes);
-        lines.extend(report.aftermath.iter().chain(notes).map(|text| (Tone::Plain, text.clone())));
+        lines.extend(report.aftermath.iter().chain(&report.notes).chain(notes).map(|text| (Tone::Plain, text.clone())));
         for step in report.copies() {
             lines.extend(step.rejects.iter().map(|path| {
                 (Tone::Warning, format!("Set aside in {}:", Location::File(path.clone()).typed_from(&self.here)))
@@ -189,7 +189,7 @@ impl Wizard {
                 Some("Connecting… Esc stops.")
             }
             _ if !self.is_waiting() => None,
-            Step::Run => None,
+            Step::Run | Step::Mend => None,
             Step::Source | Step::Destination | Step::Package => Some("Opening…"),
             _ if self.is_scanning() => Some("Checking every row first…"),
             _ => Some("Reading…"),

@@ -3,6 +3,7 @@
 use super::{Finish, FormId, Message, Step, Wizard};
 use crate::connect::{Mode, Role};
 use crate::data::{Arena, Cast, DataType, DateOrder, DecimalMark, Doubt, Keyword, Problem, Value, show};
+use crate::engine::Start;
 use crate::plan::TablePlan;
 
 #[derive(Clone, PartialEq)]
@@ -59,6 +60,11 @@ impl Question {
         let answers = (wizard.reopened.is_some().then_some(unchanged).into_iter())
             .chain([elsewhere])
             .chain(modes)
+            .chain(in_the_way.iter().any(|at| wizard.tables[*at].choice.batch_rows.is_some()).then_some((
+                "resume",
+                "carry on after an earlier run's batches",
+                Message::SetStart(Start::Resume),
+            )))
             .map(|(name, meaning, effect)| (name.to_owned(), meaning.to_owned(), effect));
         Some(Self::new("It is there already", text, answers))
     }

@@ -5,9 +5,9 @@ use super::{Entry, FormId, Step};
 use crate::catalog::{Inventory, TableEntry};
 use crate::connect::{Depth, Endpoint, Mode, Options, Probe, Role, Saved, Selection};
 use crate::data::{Conventions, Result};
-use crate::engine::{Assessment, Event, Rehearsal, Rehearsed, Report, Survey};
+use crate::engine::{Assessment, Event, Rehearsal, Rehearsed, Report, Start, Survey};
 use crate::package::Package;
-use crate::plan::{Existing, Inspection, Reopened, Transfer};
+use crate::plan::{Existing, FixKind, Inspection, RejectsFile, Reopened, Transfer};
 use crate::stream::Location;
 
 /// Not `Debug`, since one may carry a password that is being typed.
@@ -63,6 +63,18 @@ pub enum Message {
     IgnoreExisting,
     Finish(Finish),
     Overwrite,
+    /// For one of the rehearsal's causes.
+    Fix(usize, FixKind),
+    SetStart(Start),
+    /// Runs a job that failed again, from where it stopped.
+    ResumeRun,
+    OpenRejects,
+    FocusRejected(usize),
+    Replay,
+    /// Takes up the wizard that was left unfinished.
+    CarryOn,
+    /// Goes on as if Enter had been pressed so many times.
+    Proceed(usize),
     CancelRun,
     Answer(Lane, u64, Box<Answer>),
     Event(Event),
@@ -91,6 +103,7 @@ pub enum Lane {
     Count,
     Inspect,
     Rehearse,
+    Draft,
     /// What the user ordered: loading, saving, running.
     Act,
 }
@@ -118,7 +131,18 @@ pub enum Request {
         replaces: Replaces,
     },
     /// With the folder that its paths start from.
-    Run(Box<Package>, PathBuf),
+    Run(Box<Package>, PathBuf, Start),
+    /// Nothing forgets it.
+    KeepDraft(Option<String>),
+    ReadRejects(Endpoint),
+    /// Unless the file no longer has the text from `before`.
+    SaveRejects {
+        path: PathBuf,
+        text: String,
+        before: String,
+    },
+    /// With the file that it reads, which afterwards holds only the rows that are still bad.
+    Replay(Box<Package>, PathBuf),
 }
 
 /// What a file that is being saved may take the place of.
@@ -149,6 +173,10 @@ pub enum Answer {
     /// Nothing if a file is in the way.
     Saved(Result<Option<PathBuf>>),
     Ran(Result<Report>),
+    DraftKept,
+    /// With the text of the file.
+    Rejects(Result<(RejectsFile, String)>),
+    RejectsSaved(Result<String>),
 }
 
 #[derive(Clone, Debug)]

@@ -7,8 +7,10 @@ mod browser;
 mod connecting;
 mod describe;
 mod dialog;
+mod draft;
 mod edits;
 mod forms;
+mod mending;
 mod message;
 mod rehearsing;
 mod requests;
@@ -23,7 +25,9 @@ use std::path::PathBuf;
 pub use browser::{Browser, Entry, Place, fuzzy};
 pub use describe::ColumnRow;
 pub use dialog::{Dialog, Question};
+pub use draft::Draft;
 pub use forms::{Field, FormId};
+pub use mending::{Mending, SetAside};
 pub use message::{Answer, Effect, Finish, Lane, Message, Replaces, Request};
 pub use review::{Line, Tone};
 pub use running::Running;
@@ -33,8 +37,10 @@ pub use transfer::{Checklist, Item, Tick, Transferring, review_of};
 use crate::catalog::TableEntry;
 use crate::connect::{Endpoint, Registry};
 use crate::data::Problem;
+use crate::engine::Start;
 use crate::plan::{Ends, Glance, Reopened};
 use crate::sql::builder::Select;
+use crate::store::PastRun;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
@@ -51,6 +57,8 @@ pub enum Step {
     Logins,
     Review,
     Run,
+    /// The rows that the run set aside.
+    Mend,
 }
 
 impl Step {
@@ -78,6 +86,7 @@ impl Step {
             Self::Logins => "Should logins and permissions be copied?",
             Self::Review => "This is what will happen",
             Self::Run => "Copying",
+            Self::Mend => "Which row should be edited?",
         }
     }
 }
@@ -89,6 +98,10 @@ pub struct Launch {
     pub destination: Option<String>,
     pub package: Option<Reopened>,
     pub copies_databases: bool,
+    pub keeps_drafts: bool,
+    pub draft: Option<Draft>,
+    /// The latest first.
+    pub recent: Vec<PastRun>,
 }
 
 pub struct Wizard {
@@ -98,7 +111,7 @@ pub struct Wizard {
     pub step: Step,
     pub dialog: Option<Dialog>,
     /// The key of the field on which the open form starts.
-    pub first_field: &'static str,
+    pub first_field: String,
     /// Why the last attempt to move on was refused.
     pub refusal: Option<Problem>,
     /// The source's tables, and after them the query.
@@ -113,6 +126,14 @@ pub struct Wizard {
     pub glance: Option<Glance>,
     pub review: Vec<Line>,
     pub running: Option<Running>,
+    pub start: Start,
+    /// The first is the one to be mended next.
+    pub set_aside: Vec<SetAside>,
+    pub mending: Option<Mending>,
+    pub recent: Vec<PastRun>,
+    /// How a run ended that nobody saw, until the user does something.
+    pub news: Option<String>,
+    drafting: draft::Drafting,
     pub saved: Option<PathBuf>,
     pub reopened: Option<Reopened>,
     /// Present while it copies databases or objects, and not tables.
@@ -150,7 +171,7 @@ impl Wizard {
             here,
             step: if launch.source.is_some() || launch.copies_databases { Step::Source } else { Step::Start },
             dialog: None,
-            first_field: "",
+            first_field: String::new(),
             refusal: None,
             tables: Vec::new(),
             current: 0,
@@ -160,6 +181,16 @@ impl Wizard {
             glance: None,
             review: Vec::new(),
             running: None,
+            start: Start::Afresh,
+            set_aside: Vec::new(),
+            mending: None,
+            news: launch
+                .recent
+                .iter()
+                .find(|run| run.is_news())
+                .map(|run| format!("While you were away, {}: {}", run.opening.title, run.lines().join(" "))),
+            recent: launch.recent,
+            drafting: draft::Drafting::new(launch.keeps_drafts, launch.draft),
             saved: None,
             reopened: None,
             transfer: launch.copies_databases.then(Transferring::default),
@@ -183,23 +214,42 @@ impl Wizard {
         if let Some(package) = launch.package {
             wizard.reopen(package);
         }
+        wizard.offer_draft();
         let effects = wizard.settle();
         (wizard, effects)
     }
 
     /// Where the first screen leads, with each way's name and meaning.
-    pub fn starts() -> [(Message, &'static str, &'static str); 3] {
-        [
+    pub fn starts(&self) -> Vec<(Message, &'static str, String)> {
+        let usual = [
             (Message::GoTo(Step::Source), "Import or export", "copy tables, sheets or a query's result"),
             (Message::CopyDatabases, "Copy a database", "whole, with its keys, views and code"),
             (Message::GoTo(Step::Package), "Open a package", "refine or run one that was saved"),
-        ]
+        ];
+        let unfinished = self.drafting.offered.iter().map(|draft| (Message::CarryOn, "Carry on", draft.summary()));
+        usual
+            .into_iter()
+            .map(|(message, name, meaning)| (message, name, meaning.to_owned()))
+            .chain(unfinished)
+            .collect()
     }
 
     pub fn update(&mut self, message: Message) -> Vec<Effect> {
         if !matches!(message, Message::Next | Message::Answer(..) | Message::Event(_)) {
             (self.pending, self.refusal) = (0, None);
         }
+        if !matches!(message, Message::Answer(..) | Message::Event(_)) {
+            self.news = None;
+        }
+        let step = self.step;
+        self.drafting.is_stale |= !matches!(
+            message,
+            Message::Answer(..)
+                | Message::Event(_)
+                | Message::FocusTable(_)
+                | Message::FocusColumn(_)
+                | Message::FocusItem(_)
+        );
         match message {
             Message::Next => self.next(),
             Message::Back => self.back(),
@@ -242,10 +292,20 @@ impl Wizard {
             Message::FocusItem(at) => self.transfer.iter_mut().for_each(|transfer| transfer.focus_on(at)),
             Message::NextDatabase => self.transfer.iter_mut().for_each(Transferring::next_database),
             Message::Overwrite => self.save(true),
+            Message::Fix(cause, kind) => self.fix(cause, kind),
+            Message::SetStart(start) => self.set_start(start),
+            Message::ResumeRun => self.resume_run(),
+            Message::OpenRejects => self.open_rejects(),
+            Message::FocusRejected(row) => self.mending.iter_mut().for_each(|mending| mending.row = row),
+            Message::Replay => self.replay(),
+            Message::CarryOn => self.carry_on(),
+            Message::Proceed(presses) => self.pending = presses,
             Message::CancelRun => self.cancel_run(),
             Message::Answer(lane, serial, answer) => self.receive(lane, serial, *answer),
             Message::Event(event) => self.running.iter_mut().for_each(|running| running.apply(&event)),
         }
+        self.advance();
+        self.drafting.is_stale |= self.step != step;
         self.settle()
     }
 
@@ -258,6 +318,7 @@ impl Wizard {
             Some(transfer) => transfer.refresh(self.step),
         }
         self.ask_for_what_is_missing();
+        self.keep_draft();
         std::mem::take(&mut self.effects)
     }
 
@@ -312,9 +373,17 @@ impl Wizard {
             || [Lane::List, Lane::Open, Lane::Head, Lane::Inspect].into_iter().any(|lane| self.asked.is_busy(lane))
     }
 
+    fn resumes(&self) -> bool {
+        self.start == Start::Resume
+    }
+
     /// Whether every request has been answered.
     pub fn is_idle(&self) -> bool {
         self.asked.is_empty()
+    }
+
+    pub fn is_keeping_draft(&self) -> bool {
+        self.asked.is_busy(Lane::Draft)
     }
 
     pub fn is_scanning(&self) -> bool {

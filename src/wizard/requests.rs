@@ -38,7 +38,7 @@ impl Wizard {
 
     pub(super) fn ask_for_what_is_missing(&mut self) {
         for lane in [Lane::List, Lane::Open, Lane::Head, Lane::Scan, Lane::Count, Lane::Inspect, Lane::Rehearse] {
-            let wanted = if self.step == Step::Run || self.finished { None } else { self.wanted(lane) };
+            let wanted = if self.step >= Step::Run || self.finished { None } else { self.wanted(lane) };
             match (wanted, self.asked.lanes.get(&lane)) {
                 (Some((table, request)), Some((_, asked_table, asked)))
                     if table == *asked_table && request == *asked => {}
@@ -135,7 +135,7 @@ impl Wizard {
                 Some((at, Request::Inspect(Box::new(inspection), alike)))
             }
             Lane::Rehearse => Some((self.current, Request::Rehearse(Box::new(self.due_rehearsal()?)))),
-            Lane::List | Lane::Open | Lane::Act => None,
+            Lane::List | Lane::Open | Lane::Draft | Lane::Act => None,
         }
     }
 }

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use super::Wizard;
+use crate::catalog::CHECKPOINTS;
 use crate::connect::options::CREATE_DATABASE;
 use crate::connect::{Mode, Role};
 use crate::data::{Keyword, Problem, show};
+use crate::engine::Start;
 use crate::package::{CopyTask, IfExists, Package, SqlTask, TableRole, Task, Transaction};
 use crate::plan::{TablePlan, Verdict};
 
@@ -59,6 +61,8 @@ impl Wizard {
             Some(package) => vec![package.command(&self.here)],
             None => self.with_job(|job| job.commands()).unwrap_or_default(),
         };
+        let start = (self.start != Start::Afresh).then(|| format!("--{}", self.start.word()));
+        let commands = commands.into_iter().map(|words: Vec<String>| words.into_iter().chain(start.clone()).collect());
         let joined = package.steps.iter().all(|step| step.transaction == Transaction::Join);
         sections([
             (
@@ -75,7 +79,7 @@ impl Wizard {
             ),
             ("Will be destroyed", self.losses().into_iter().map(|loss| line(Tone::Danger, loss)).collect()),
             ("Worth knowing", self.notes().into_iter().map(|note| line(Tone::Warning, note)).collect()),
-            ("The same from a shell", commands.into_iter().map(|words| (Tone::Command, words)).collect()),
+            ("The same from a shell", commands.map(|words| (Tone::Command, words)).collect()),
             (if joined { "Steps, all or nothing" } else { "Steps" }, self.step_lines(&package)),
         ])
     }
@@ -108,6 +112,13 @@ impl Wizard {
             notes.extend(own.map(|note| if several { format!("{}: {note}", plan.choice.rows.name()) } else { note }));
         }
         notes.extend(self.destination().and_then(|destination| TablePlan::uncarried(self.plans(), destination)));
+        if let Some(to) = self.destination().filter(|_| self.with_job(|job| job.is_batched()) == Some(true)) {
+            notes.push(format!("It commits as it goes, so a failure leaves the batches so far in place. Its checkpoints are kept in the table {CHECKPOINTS} of {}, which is made if it is missing.", to.label(Role::Destination)));
+        }
+        notes.extend(
+            self.resumes()
+                .then(|| "It carries on after what an earlier run of this job committed, if there is one.".to_owned()),
+        );
         let created = self.destination().filter(|destination| destination.options.flag(&CREATE_DATABASE));
         notes.extend(
             created.map(|found| format!("The database {} is created if it is missing.", found.location.stem())),

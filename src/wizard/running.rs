@@ -7,8 +7,8 @@ use super::{Effect, Lane, Place, Replaces, Request, Step, Transferring, Wizard};
 use crate::catalog::TableEntry;
 use crate::connect::Mode;
 use crate::data::{Problem, Result};
-use crate::engine::{Event, Progress, Report, Status, StepReport};
-use crate::package::{Package, PackageFile};
+use crate::engine::{Event, Outcome, Progress, Report, Start, Status, StepReport};
+use crate::package::{Package, PackageFile, UNSAVED};
 use crate::plan::{Job, TablePlan, Transfer};
 
 #[derive(Clone, Debug, Default)]
@@ -18,8 +18,12 @@ pub struct Running {
     parts: HashMap<usize, Vec<(StepReport, Progress)>>,
     pub committing: bool,
     pub cancelling: bool,
+    /// Why it is waiting to try again.
+    pub retry: Option<String>,
     /// It is a package with changes that have not been saved.
     pub is_unsaved: bool,
+    /// It loads only rows that an earlier run set aside.
+    pub is_replay: bool,
     pub report: Option<Report>,
     /// Each copy step's name, with its table and that table's rows if they are known.
     loads: Vec<(String, usize, Option<u64>)>,
@@ -44,6 +48,11 @@ impl Running {
 
     pub(super) fn apply(&mut self, event: &Event) {
         self.committing = *event == Event::Committing;
+        self.retry = if let Event::Retrying { problem, wait, .. } = event {
+            Some(crate::engine::retry_note(problem, *wait))
+        } else {
+            None
+        };
         match event {
             Event::Started { step } => self.steps[*step].0.status = Status::Running,
             Event::Progress { step, progress } => {
@@ -65,7 +74,7 @@ impl Running {
                     *shown = ((**report).clone(), *progress);
                 }
             }
-            Event::Committing => {}
+            Event::Retrying { .. } | Event::Committing => {}
         }
     }
 }
@@ -112,7 +121,7 @@ impl Wizard {
 
     fn has_unsaved_changes(&self) -> bool {
         let Some(old) = &self.reopened else { return false };
-        self.package(Path::new("copy")).is_some_and(|(package, _)| {
+        self.package(Path::new(UNSAVED)).is_some_and(|(package, _)| {
             package != old.file.package
                 && self.saved.as_ref().and(self.saved_texts.last()) != Some(&old.file.revised_text(&package))
         })
@@ -133,20 +142,45 @@ impl Wizard {
                 plan.choice.mode = Mode::Create;
             }
         }
-        let Some((package, folder)) = self.package(Path::new("copy")) else { return };
+        let Some((package, folder)) = self.package(Path::new(UNSAVED)) else { return };
         let names =
             self.with_job(|job| job.package("", &folder).1).filter(|_| self.transfer.is_none()).unwrap_or_default();
         let loads = names.into_iter().zip(self.chosen()).map(|(name, at)| (name, at, self.tables[at].rows())).collect();
+        self.follow(&package, loads).is_unsaved = is_unsaved;
+        self.ask(Lane::Act, 0, Request::Run(Box::new(package), folder, self.start));
+    }
+
+    pub(super) fn follow(&mut self, package: &Package, loads: Vec<(String, usize, Option<u64>)>) -> &mut Running {
         let waiting = |name: &String| (StepReport { name: name.clone(), ..StepReport::default() }, Progress::default());
-        self.running = Some(Running {
-            steps: package.steps.iter().map(|step| waiting(&step.name)).collect(),
-            loads,
-            is_unsaved,
-            ..Running::default()
-        });
         (self.step, self.finish) = (Step::Run, None);
         self.effects.push(Effect::Refresh);
-        self.ask(Lane::Act, 0, Request::Run(Box::new(package), folder));
+        self.running.insert(Running {
+            steps: package.steps.iter().map(|step| waiting(&step.name)).collect(),
+            loads,
+            ..Running::default()
+        })
+    }
+
+    pub(super) fn set_start(&mut self, start: Start) {
+        self.start = start;
+        self.tables.iter_mut().for_each(|table| (table.existing, table.plan) = (None, None));
+    }
+
+    /// Whether the run failed with some of its work in place.
+    pub fn can_resume(&self) -> bool {
+        self.resumes() && self.mending_step().is_some_and(|step| step != Step::Mend)
+    }
+
+    pub(super) fn resume_run(&mut self) {
+        if self.can_resume() {
+            self.start_run();
+        }
+    }
+
+    pub(super) fn has_failed_replay(&self) -> bool {
+        self.running.as_ref().is_some_and(|running| {
+            running.is_replay && running.report.as_ref().is_some_and(|report| report.outcome() != Outcome::Succeeded)
+        })
     }
 
     pub fn is_running(&self) -> bool {
@@ -162,15 +196,25 @@ impl Wizard {
 
     pub(super) fn end_run(&mut self, report: Result<Report>) {
         let Some(running) = &mut self.running else { return };
-        let report = report.unwrap_or_else(|problem| Report { commit_problem: Some(problem), ..Report::default() });
+        let report = report.unwrap_or_else(Report::stopped_by);
         running.steps.iter_mut().zip(&report.steps).for_each(|((shown, _), ended)| *shown = ended.clone());
-        (running.report, running.committing, self.finished) = (Some(report), false, running.then_quit);
+        (running.report, running.committing, running.retry, self.finished) =
+            (Some(report.clone()), false, None, running.then_quit);
+        let (loads, is_replay) = (running.loads.clone(), running.is_replay);
+        if report.outcome() == Outcome::Succeeded {
+            self.start = Start::Afresh;
+            self.note_rejects(&report, &loads);
+        } else if !is_replay && report.steps.iter().any(|step| step.is_partial || step.took_effect()) {
+            self.start = Start::Resume;
+        }
+        self.drafting.is_stale = true;
     }
 
     /// Enter after a run: leave if it succeeded, and otherwise go to where it can be mended.
     pub(super) fn leave_run(&mut self) {
         match self.mending_step() {
             _ if self.is_running() => {}
+            Some(Step::Mend) => self.step = Step::Mend,
             Some(step) => self.return_from_run(step),
             None => self.finished = true,
         }

@@ -7,13 +7,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use signals::{Signal, on_signal};
+pub use signals::{Signal, has_hung_up, on_signal};
 
 use crate::connect::{Endpoint, Options, Role, Source};
 use crate::data::{Cancel, Kind, Problem, Result};
-use crate::engine::{self, Assessment, Rehearsal, Run, Sources, Survey, guarded};
-use crate::package::PackageFile;
-use crate::plan::{Inspection, Reopened};
+use crate::engine::{self, Assessment, Rehearsal, Report, Run, Sources, Start, Survey, guarded};
+use crate::package::{Package, PackageFile};
+use crate::plan::{Inspection, RejectsFile, Reopened};
 use crate::stream::{Location, Output};
 use crate::wizard::{Answer, Effect, Entry, Lane, Message, Replaces, Request};
 
@@ -123,18 +123,61 @@ fn answer(request: Request, sources: &Sources, cancel: &Cancel, send: &(dyn Fn(M
             }
             _ => Output::save(&path, text.as_bytes()).map(|()| Some(path)),
         }),
-        Request::Run(package, base) => Answer::Ran(guarded(|| {
-            sources.registry.secrets.release();
-            let bound = package.bind_to_run(&sources.registry, &base)?;
-            Ok(engine::run(Run {
-                bound: &bound,
-                sources,
-                cancel,
-                events: &|event| send(Message::Event(event)),
-                guesses: &HashMap::new(),
-            }))
+        Request::Run(package, base, start) => Answer::Ran(run(&package, &base, start, sources, cancel, send)),
+        Request::KeepDraft(text) => {
+            // The wizard works without one.
+            let _ = sources.store.as_ref().map(|store| store.keep_draft(text.as_deref()));
+            Answer::DraftKept
+        }
+        Request::ReadRejects(file) => Answer::Rejects(sources.with(&file, cancel, |source| {
+            let rows = RejectsFile::read(&file, source, cancel)?;
+            let text = std::fs::read_to_string(file.location.path().unwrap_or(Path::new("")));
+            Ok((rows, text.map_err(|error| Problem::io(Kind::Source, &error))?))
         })),
+        Request::SaveRejects { path, text, before } => Answer::RejectsSaved(match std::fs::read_to_string(&path) {
+            Ok(now) if now != before => {
+                Err(Problem::destination("another program has changed the file, so the edit was not saved")
+                    .fix("Go back, and open the rows again."))
+            }
+            _ => Output::save(&path, text.as_bytes()).map(|()| text),
+        }),
+        Request::Replay(package, file) => {
+            let ran = run(&package, PackageFile::folder(&file), Start::Restart, sources, cancel, send);
+            Answer::Ran(ran.map(|report| retire_rejects(report, &file)))
+        }
     }
+}
+
+fn run(
+    package: &Package,
+    base: &Path,
+    start: Start,
+    sources: &Sources,
+    cancel: &Cancel,
+    send: &(dyn Fn(Message) + Sync),
+) -> Result<Report> {
+    guarded(|| {
+        sources.registry.secrets.release();
+        let (bound, events) = (&package.bind_to_run(&sources.registry, base)?, &|event| send(Message::Event(event)));
+        Ok(engine::run(Run { bound, sources, cancel, events, start, guesses: &HashMap::new() }))
+    })
+}
+
+/// Once its rows are in, the file gives way to those that are still bad, so that none can be loaded twice.
+fn retire_rejects(mut report: Report, file: &Path) -> Report {
+    for step in report.steps.iter_mut().filter(|step| step.took_effect()) {
+        match step
+            .rejects
+            .as_ref()
+            .map_or_else(|| std::fs::remove_file(file), |still_bad| std::fs::rename(still_bad, file))
+        {
+            Ok(()) => step.rejects = step.rejects.as_ref().map(|_| file.to_owned()),
+            Err(error) => {
+                step.notes.push(format!("{} has been loaded, but could not be removed: {error}.", file.display()))
+            }
+        }
+    }
+    report
 }
 
 /// An end of a database's copy, and the databases that are there.

@@ -75,10 +75,10 @@ fn one_bad_row_too_many_changes_nothing(engine: Engine) {
 }
 
 fn a_rehearsal_predicts_the_rows_that_a_run_sets_aside(engine: Engine) {
-    let field = |most: u32| prop_oneof![40 => (1..most).prop_map(|n| n.to_string()), 1 => Just("x".to_owned()), 1 => Just(String::new())];
-    let rows = prop::collection::vec((1..150_u32, field(400), field(4)), 60);
+    let field = |most: u32| prop_oneof![40 => (1..most).prop_map(|n| n.to_string()), 1 => Just("x".to_owned()), 1 => Just(String::new()), 1 => Just("9".to_owned())];
+    let rows = prop::collection::vec((1..600_u32, field(1_500), field(3)), 300);
     let mut runner = TestRunner::deterministic();
-    for mode in ["append", "truncate"] {
+    for mode in ["append", "truncate", "append --batch-rows 70"] {
         let (place, folder) = (Place::with(engine, TABLES), Folder::new());
         let lines = rows
             .new_tree(&mut runner)
@@ -88,17 +88,18 @@ fn a_rehearsal_predicts_the_rows_that_a_run_sets_aside(engine: Engine) {
             .map(|(id, badge, town)| format!("{id},{badge},{town}\n"));
         folder.write("people.csv", format!("id,badge,town\n{}", lines.collect::<String>()));
         let result = |options: &str, exit| -> Value {
-            let line = format!("copy people.csv {} --mode {mode} --max-errors 60 --json {options}", place.url());
+            let line = format!("copy people.csv {} --mode {mode} --max-errors 300 --json {options}", place.url());
             serde_json::from_str(&folder.run(&line).exits(exit).out).unwrap()
         };
         let (foreseen, ran) = (result("--rehearse", 0), result("", 3));
         assert_eq!(foreseen["tables"][0]["rejected"], ran["rejected"]);
+        let line = |row: &str| row.split(',').next().unwrap().parse::<u64>().unwrap();
         assert_eq!(
-            foreseen["tables"][0]["causes"][0]["examples"][0]["position"],
-            ran["steps"][0]["causes"][0]["examples"][0]["position"]
+            foreseen["tables"][0]["lines"],
+            Value::from_iter(folder.read("people-rejects.csv").lines().skip(1).map(line))
         );
-        let stored = ran["written"].as_u64().unwrap() + u64::from(mode == "append");
-        assert_eq!((place.sql("SELECT count(*) FROM people"), &ran["read"]), (vec![stored.to_string()], &60.into()));
+        let stored = ran["written"].as_u64().unwrap() + u64::from(mode != "truncate");
+        assert_eq!((place.sql("SELECT count(*) FROM people"), &ran["read"]), (vec![stored.to_string()], &300.into()));
     }
 }
 
@@ -156,7 +157,7 @@ fn the_wizard_rehearses_in_preview_and_sets_rows_aside_with_one_key() {
     let mut screen = Screen::open(&folder, "t.csv a.db");
     screen.press("<Enter><Enter><Enter>").shows(&["It is there already"]).press("<Down><Enter><Enter>");
     screen.shows(&["[Preview]", "Rehearsed 3 rows: 1 does not fit. The run would fail."]);
-    screen.press("f").shows(&["line 3: \"2\" is already in t"]).press("x").shows(&["The run sets such rows aside"]);
+    screen.shows(&["line 3  \"2\" is already in t"]).press("x").shows(&["The run sets such rows aside"]);
     screen.press("<Enter>").shows(&["--max-errors 1"]).press("<Enter>").shows(&[
         "Done",
         "t-rejects.csv",

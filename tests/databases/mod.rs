@@ -3,7 +3,9 @@
 mod across;
 mod bad_rows;
 mod choices;
+mod fixes;
 mod logins;
+mod resume;
 mod safety;
 mod translation;
 mod values;

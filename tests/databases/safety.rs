@@ -43,6 +43,7 @@ fn run_with(from: &Place, to: &Place, options: &str, stage: &str, hook: impl Fn(
         }
     };
     let report = engine::run(Run {
+        start: Default::default(),
         bound: &bound,
         sources: &sources,
         cancel: &cancel,

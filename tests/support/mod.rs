@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 pub mod pty;
+#[cfg(unix)]
+pub mod relay;
 pub mod screen;
 pub mod server;
 
@@ -88,6 +90,7 @@ impl Folder {
     pub fn files(&self) -> Vec<String> {
         let mut names: Vec<String> =
             self.root().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.retain(|name| name != ".rowferry");
         names.sort();
         names
     }

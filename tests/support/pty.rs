@@ -33,6 +33,7 @@ impl Pty {
         command.env_remove("NO_COLOR");
         command.env("TERM", "xterm-256color");
         command.env("TMPDIR", folder.root());
+        command.env("ROWFERRY_HOME", folder.path(".rowferry"));
         environment.iter().for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
         let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), mpsc::channel());

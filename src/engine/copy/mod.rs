@@ -1,32 +1,32 @@
 //! The `copy` task.
 
+mod batches;
 mod columns;
+mod load;
 mod rejects;
 mod verify;
 
-use std::sync::Mutex;
-
-use self::rejects::Rejects;
+pub use self::batches::resume_order;
+use self::load::Load;
+pub use self::rejects::check_path as check_rejects_path;
 use super::StepReport;
-use super::destination::{make_room, refuse_same_table};
-use super::guess::Watch;
-use super::pump::{Stage, Stages, pump};
+use super::destination::{make_room_in, refuse_same_table};
 use super::read_back::{Passage, ReadBack};
-use super::sieve::{self, Sieve};
 use super::step::StepContext;
 use super::unit::lock;
 use crate::catalog::{self, Table};
-use crate::connect::{
-    Depth, Description, Endpoint, Flow, Mode, Options, Role, Rows, Selection, Session, Source, Target,
-};
-use crate::data::{Batch, Kind, Problem, Rejection, Result, names};
+use crate::connect::{Depth, Endpoint, Mode, Role, Rows, Selection, Session, Source, Target};
+use crate::data::{Batch, Problem, Rejection, Result, names, show};
 use crate::package::{CopyTask, IfExists, SqlTask, Step, TableRole, Task, Transaction};
-use crate::stream::Location;
+use crate::store::Mark;
 use crate::transform::{ColumnMap, Mapper, table_for};
 
-pub fn run(task: &CopyTask, context: &StepContext, report: &mut StepReport) -> Result<()> {
-    let endpoints = &context.bound.endpoints;
-    Copy { task, context, from: &endpoints[&task.from.connection], to: &endpoints[&task.to.connection] }.run(report)
+pub fn run(task: &CopyTask, context: &StepContext, report: &mut StepReport) -> Result<Mark> {
+    let (bound, index) = (context.bound, context.index);
+    let [from, to] = [&task.from.connection, &task.to.connection].map(|name| &bound.endpoints[name]);
+    let batch_rows = bound.batch_rows(&bound.package.steps[index]);
+    let earlier = context.ledger.mark(index).or(batch_rows.map(|_| Mark::default()));
+    Copy { task, context, from, to, batch_rows, earlier }.run(report)
 }
 
 struct Copy<'a> {
@@ -34,23 +34,20 @@ struct Copy<'a> {
     context: &'a StepContext<'a>,
     from: &'a Endpoint,
     to: &'a Endpoint,
-}
-
-/// All that has been settled by the time rows move.
-struct Load<'a> {
-    selection: Selection,
-    mapper: Mapper,
-    target: Target,
-    table: Table,
-    watch: Option<Watch<'a>>,
-    read_back: Option<ReadBack>,
-    rejects: Option<Rejects>,
+    batch_rows: Option<u64>,
+    /// See [`Load::earlier`].
+    earlier: Option<Mark>,
 }
 
 impl Copy<'_> {
+    /// Whether one connection both reads and writes. One that commits as it goes cannot.
+    fn is_within(&self) -> bool {
+        self.from.location.is_same(&self.to.location) && self.earlier.is_none()
+    }
+
     /// A source that this unit of work has written is read through its session, which alone sees those rows.
     fn with_source<T>(&self, work: impl FnOnce(&mut dyn Source) -> Result<T>) -> Result<T> {
-        let Some(session) = self.context.unit.held(&self.from.location) else {
+        let Some(session) = self.context.unit.held(&self.from.location).filter(|_| self.earlier.is_none()) else {
             return self.context.sources.with(self.from, &self.context.unit.cancel, work);
         };
         let unpublished = || {
@@ -81,12 +78,17 @@ impl Copy<'_> {
         }
     }
 
-    fn run(&self, report: &mut StepReport) -> Result<()> {
+    fn run(&self, report: &mut StepReport) -> Result<Mark> {
         let (context, cancel) = (self.context, &self.context.unit.cancel);
         let rows = self.with_source(|source| self.rows(source))?;
         let name = self.task.to.table.clone().unwrap_or_else(|| self.to.provider.table_name(rows.name()));
         let is_one_place = context.sources.is_one_place(self.from, self.to, cancel);
         refuse_same_table(self.to, &name, is_one_place, || self.with_source(|source| source.tables_behind(&rows)))?;
+        if self.earlier.is_some() && is_one_place && self.to.capabilities().single_writer {
+            return Err(Problem::usage("it cannot commit batches while it is being read")
+                .about(self.to.label(Role::Destination))
+                .fix("Copy it in one transaction."));
+        }
         let selection =
             Selection::new(rows, self.from.options.among(self.from.info().read_options).with(&self.task.from.options));
         let selection = Selection { passes_bad_rows: self.task.max_errors > 0, ..selection };
@@ -95,15 +97,20 @@ impl Copy<'_> {
         let selection = selection.pinned(&description);
         report.copied_to = Some(self.to.table_label(Role::Destination, &name));
 
-        let rejects = self.rejects(&selection, &description)?;
+        let rejects = self.rejects(&selection, &description, self.earlier.as_ref())?;
         let at_destination = |problem| self.at_destination(problem);
         let session = context.unit.session(self.to)?;
+        let committed = self.earlier.as_ref().filter(|mark| mark.rows > 0);
+        let mode =
+            if committed.is_some() && self.task.to.mode != Mode::Upsert { Mode::Append } else { self.task.to.mode };
         let existing =
-            make_room(&mut **lock(&session), self.to, &name, self.task.to.mode.into()).map_err(at_destination)?;
+            make_room_in(context, &mut **lock(&session), self.to, &name, mode.into()).map_err(at_destination)?;
         let existing = existing.map(|table| self.to.as_written(Table { name: name.clone(), ..table }));
         let maps = self.maps(&selection, &description, existing.as_ref(), report)?;
+        let order = self.earlier.as_ref().map(|_| resume_order(self.from, &description.table, &maps)).transpose()?;
+        let (selection, is_new) = (Selection { order: order.unwrap_or_default(), ..selection }, existing.is_none());
         let table = match existing {
-            Some(table) if self.task.to.mode == Mode::Truncate => lock(&session).empty(&name).map(|()| table),
+            Some(table) if mode == Mode::Truncate => lock(&session).empty(&name).map(|()| table),
             Some(table) => Ok(table),
             None => {
                 lock(context.created).insert((self.task.to.connection.clone(), name.to_lowercase()));
@@ -113,12 +120,20 @@ impl Copy<'_> {
         let table = table.map_err(at_destination)?;
         let mapper = Mapper::new(&maps, &description.table, &table)
             .map_err(|problem| problem.about(self.from.label(Role::Source)))?;
+        // Not every server can commit a new table and its first checkpoint as one.
+        if is_new && self.batch_rows.is_some() {
+            lock(&session).commit_so_far().map_err(at_destination)?;
+            report.aftermath =
+                Some(format!("{} has been made, and has no rows yet.", self.to.table_label(Role::Destination, &name)));
+        }
+        report.notes.extend(self.resumption_note(committed));
         let columns = mapper.names();
         let target = Target {
             keys: self.keys(&maps, &columns, &table)?,
             table: name,
             columns,
             whole_batches: rejects.is_some(),
+            is_batched: self.batch_rows.is_some(),
             options: self.to.options.among(self.to.info().write_options),
             loaded_later: self.loaded_later(),
             ..Target::default()
@@ -134,7 +149,12 @@ impl Copy<'_> {
         };
         let had_rows = matches!(self.task.to.mode, Mode::Append | Mode::Upsert)
             && !lock(context.created).contains(&(self.task.to.connection.clone(), target.table.to_lowercase()));
-        let read_back = self.task.verify.then(|| ReadBack::new(passage, had_rows || self.shares_table(&target.table)));
+        let read_back = self.task.verify.then(|| {
+            ReadBack::new(
+                passage,
+                had_rows || committed.is_some_and(|mark| mark.rejected > 0) || self.shares_table(&target.table),
+            )
+        });
         let load = Load {
             selection,
             mapper,
@@ -142,35 +162,27 @@ impl Copy<'_> {
             table,
             read_back,
             rejects,
+            earlier: self.earlier.clone(),
             watch: guess.map(|guess| guess.watch(&description)),
         };
         self.load(load, &session, report)
     }
 
-    fn rejects(&self, selection: &Selection, source: &Description) -> Result<Option<Rejects>> {
-        if self.task.max_errors == 0 {
-            return Ok(None);
+    fn resumption_note(&self, committed: Option<&Mark>) -> Option<String> {
+        if self.task.batch_rows.is_some() && self.batch_rows.is_none() {
+            return Some("A file appears whole or not at all, so no batches were committed.".to_owned());
         }
-        // Another step's file for a table of this name may not have appeared yet.
-        let name = selection.rows.name();
-        let is_namesake = |step: &&Step| matches!(&step.task, Task::Copy(copy) if copy.max_errors > 0 && (copy.from.table == self.task.from.table));
-        let is_shared = self.context.bound.package.steps.iter().filter(is_namesake).nth(1).is_some();
-        let name = if is_shared { &self.context.bound.package.steps[self.context.index].name } else { name };
-        let path =
-            self.task.rejects.as_ref().map_or_else(|| rejects::free_path(&self.context.bound.base, name), Into::into);
-        let location = Location::File(path.clone());
-        if [self.from, self.to].iter().any(|end| end.location.is_same(&location)) {
-            return Err(Problem::usage("the rejects would take the place of the source or the destination")
-                .about(path.display())
-                .fix("Choose another name for them."));
-        }
-        let kind = self.context.sources.registry.choose(&location, &Options::default(), Some(Role::Destination));
-        if location.is_gzip_named() || kind.is_ok_and(|provider| provider.info().capabilities.typed) {
-            return Err(Problem::usage("rejects are written as plain text")
-                .about(path.display())
-                .fix("End the name in .csv."));
-        }
-        Rejects::new(self.task.max_errors, path, source).map(Some)
+        let (mark, label) = (committed?, self.from.label(Role::Source));
+        let changed = if mark.stamp == self.context.opening.stamp {
+            String::new()
+        } else {
+            format!(" {label} has changed since, but not in those.")
+        };
+        let unverified = if self.task.verify && mark.rejected > 0 { " They were not verified." } else { "" };
+        Some(format!(
+            "It carried on after the {} of its checkpoint.{changed}{unverified}",
+            show::counted(mark.rows, "row")
+        ))
     }
 
     /// A server has its own idea of the types that it was asked for.
@@ -203,82 +215,6 @@ impl Copy<'_> {
             _ => None,
         };
         later.filter_map(table).collect()
-    }
-
-    fn load(&self, load: Load, session: &Mutex<Box<dyn Session>>, report: &mut StepReport) -> Result<()> {
-        let Load { selection, mapper, target, table, mut watch, mut read_back, mut rejects } = load;
-        let (cancel, mut read) = (&self.context.unit.cancel, 0);
-        // Watching text parses it as the mapping does, which is worth a stage of its own.
-        let parses_twice = watch.is_some() && !self.from.capabilities().typed;
-        let mut see = |batch: &mut Batch| watch.as_mut().map_or(Ok(()), |watch| watch.see(batch));
-        // Where rows may be set aside, only the writer can tell which were sent.
-        let (mut when_mapped, mut when_taken) =
-            if rejects.is_some() { (None, read_back.as_mut()) } else { (read_back.as_mut(), None) };
-        let mut taken = |batch: &Batch| when_taken.as_mut().map_or(Ok(()), |sent| sent.note(batch));
-        let mut map = |batch: &mut Batch| {
-            mapper.apply(batch);
-            require_keys(batch, &target.keys, &target.columns, &table);
-            match batch.rejections.first() {
-                Some(first) if !target.whole_batches => Err(first.problem.clone()),
-                _ => when_mapped.as_mut().map_or(Ok(()), |sent| sent.note(batch)),
-            }
-        };
-        let mut count = |batch: &Batch| {
-            read += batch.rows() as u64;
-            (self.context.progress)(read, batch.progress);
-        };
-        // A problem with a row is the source's to answer for, wherever it is noticed.
-        let blame = |problem: Problem| match problem.kind {
-            Kind::Destination => self.at_destination(problem),
-            _ => problem.about(self.from.table_label(Role::Source, selection.rows.name())),
-        };
-        let summary = if self.from.location.is_same(&self.to.location) {
-            let mut each = |batch: &mut Batch| {
-                see(batch).and_then(|()| map(batch)).map(|()| count(batch))?;
-                if let Some(rejects) = &mut rejects {
-                    let (bad, mut good) = (sieve::rejected(batch), Batch::default());
-                    rejects.keep(batch, &bad)?;
-                    good.extend_with(batch, (0..batch.rows()).filter(|row| !bad.contains_key(row)));
-                    batch.trade_rows(&mut good);
-                }
-                taken(batch).map(Flow::Continue)
-            };
-            let target = Target { whole_batches: false, ..target.clone() };
-            lock(session).copy_within(&selection, &target, cancel, &mut each).map_err(blame)?
-        } else {
-            let session = &mut **lock(session);
-            let mut writer = session.writer(&target).map_err(|problem| self.at_destination(problem))?;
-            let mut write = |batch: &mut Batch| {
-                count(batch);
-                let Some(rejects) = &mut rejects else { return writer.consume(batch) };
-                let mut bad = sieve::rejected(batch);
-                Sieve { writer: writer.as_mut(), taken: &mut taken, most: rejects.room() }.pass(batch, &mut bad)?;
-                rejects.keep(batch, &bad)
-            };
-            let mut both;
-            let stages: Vec<Stage> = if parses_twice {
-                vec![&mut see, &mut map]
-            } else {
-                both = |batch: &mut Batch| see(batch).and_then(|()| map(batch));
-                vec![&mut both]
-            };
-            let stages = Stages::feeding(self.to, stages);
-            let summary =
-                self.with_source(|source| pump(source, &selection, cancel, stages, &mut write).map_err(blame))?;
-            writer.finish().map_err(blame).map(|()| summary)?
-        };
-        watch.map_or(Ok(()), |watch| watch.verify())?;
-        rejects
-            .iter()
-            .filter(|_| self.swaps_rows(&target.table))
-            .try_for_each(|rejects| rejects.require_some_good(read))
-            .map_err(blame)?;
-        rejects.into_iter().for_each(|rejects| rejects.finish(self.context.unit, &self.to.location, report));
-        (report.written, report.skipped) = (read - report.rejected.rows, summary.skipped());
-        report.notes.extend(summary.all_notes());
-        report.verified = read_back.is_some();
-        let label = self.to.table_label(Role::Destination, &target.table);
-        read_back.map_or(Ok(()), |sent| self.verify(sent, selection, mapper, label))
     }
 
     fn at_destination(&self, problem: Problem) -> Problem {

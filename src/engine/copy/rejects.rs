@@ -3,41 +3,106 @@
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use crate::connect::{Description, Punctuation, Session};
+use super::Copy;
+use crate::connect::{Description, Options, Punctuation, Role, Selection, Session};
 use crate::data::{Batch, Problem, Result, Value, names, show};
 use crate::engine::sieve::BadRows;
 use crate::engine::unit::Unit;
 use crate::engine::{Causes, Sources, StepReport};
-use crate::stream::{Location, Output, unwritable};
+use crate::package::{Step, Task};
+use crate::store::{Mark, SavedRejects};
+use crate::stream::{GrowingFile, Location, Output, unwritable};
+
+enum Sink {
+    /// It appears with the one commit.
+    Staged(BufWriter<Output>),
+    Growing(Box<GrowingFile>),
+}
 
 pub struct Rejects {
-    causes: Causes,
+    pub causes: Causes,
     most: u64,
     path: PathBuf,
     header: Vec<String>,
     punctuation: Punctuation,
+    /// The source is such a file itself, so its rows have a line and a reason already.
+    is_replay: bool,
+    is_batched: bool,
     /// Begun at the first bad row.
-    out: Option<BufWriter<Output>>,
+    sink: Option<Sink>,
 }
 
 /// A name in the folder that loses no earlier run's rows.
-pub fn free_path(folder: &Path, table: &str) -> PathBuf {
+fn free_path(folder: &Path, table: &str) -> PathBuf {
     let path = |stem: &str| folder.join(format!("{stem}.csv"));
-    path(&names::unused(&format!("{}-rejects", names::for_file(table)), |stem| path(stem).exists()))
+    let stem = table.rsplit_once("-rejects").map_or(table, |(before, _)| before);
+    path(&names::unused(&format!("{}-rejects", names::for_file(stem)), |stem| path(stem).exists()))
+}
+
+/// Says what keeps a file from being the one for rejects.
+pub fn check_path(path: &Path, ends: [&Location; 2], sources: &Sources) -> Result<()> {
+    let location = Location::File(path.to_owned());
+    let kind = sources.registry.choose(&location, &Options::default(), Some(Role::Destination));
+    let checked = if ends.iter().any(|end| end.is_same(&location)) {
+        Err(Problem::usage("the rejects would take the place of the source or the destination")
+            .fix("Choose another name for them."))
+    } else if location.is_gzip_named() || kind.is_ok_and(|provider| provider.info().capabilities.typed) {
+        Err(Problem::usage("rejects are written as plain text").fix("End the name in .csv."))
+    } else if path.is_file() && !Output::starts_with(path, names::OF_REJECTS[0]) {
+        Err(Problem::destination("the file exists, and is not one of rejected rows")
+            .fix("Choose another name for the rejects."))
+    } else {
+        Output::check(path)
+    };
+    checked.map_err(|problem| problem.about(path.display()))
+}
+
+impl Copy<'_> {
+    /// `earlier` is given for a copy that commits batches.
+    pub(super) fn rejects(
+        &self,
+        selection: &Selection,
+        source: &Description,
+        earlier: Option<&Mark>,
+    ) -> Result<Option<Rejects>> {
+        if self.task.max_errors == 0 {
+            return Ok(None);
+        }
+        let (bound, named) = (self.context.bound, self.task.rejects.as_ref().map(PathBuf::from));
+        // Another step's file for a table of this name may not have appeared yet.
+        let is_namesake = |step: &&Step| matches!(&step.task, Task::Copy(copy) if copy.max_errors > 0 && (copy.from.table == self.task.from.table));
+        let is_shared = bound.package.steps.iter().filter(is_namesake).nth(1).is_some();
+        let name = if is_shared { &bound.package.steps[self.context.index].name } else { selection.rows.name() };
+        let saved = earlier.and_then(|mark| mark.rejects.as_ref());
+        let continued = saved.and_then(|saved| {
+            let path = named.clone().or_else(|| Some(bound.base.join(Path::new(&saved.name).file_name()?)))?;
+            GrowingFile::reopen(&path, (saved.length, saved.print)).map(|file| (path, Sink::Growing(Box::new(file))))
+        });
+        let (path, sink) = match (continued, named) {
+            (Some((path, sink)), _) => (path, Some(sink)),
+            // Somebody has been mending its rows, so it stays as it is.
+            (None, Some(path)) if saved.is_some() && path.exists() => {
+                (free_path(path.parent().unwrap_or(&bound.base), name), None)
+            }
+            (None, named) => (named.unwrap_or_else(|| free_path(&bound.base, name)), None),
+        };
+        check_path(&path, [&self.from.location, &self.to.location], self.context.sources)?;
+        let is_replay = source.table.column_names().take(2).eq(names::OF_REJECTS);
+        let own = source.table.column_names().skip(if is_replay { 2 } else { 0 });
+        Ok(Some(Rejects {
+            causes: Causes::after(earlier.map_or(0, |mark| mark.rejected)),
+            most: self.task.max_errors,
+            path,
+            header: names::OF_REJECTS.into_iter().chain(own).map(str::to_owned).collect(),
+            punctuation: source.punctuation.clone(),
+            is_replay,
+            is_batched: earlier.is_some(),
+            sink,
+        }))
+    }
 }
 
 impl Rejects {
-    pub fn new(most: u64, path: PathBuf, source: &Description) -> Result<Self> {
-        Output::check(&path).map_err(|problem| problem.about(path.display()))?;
-        if path.is_file() && !Output::starts_with(&path, names::OF_REJECTS[0]) {
-            return Err(Problem::destination("the file exists, and is not one of rejected rows")
-                .about(path.display())
-                .fix("Choose another name for the rejects."));
-        }
-        let header = names::OF_REJECTS.into_iter().chain(source.table.column_names()).map(str::to_owned).collect();
-        Ok(Self { causes: Causes::default(), most, path, header, punctuation: source.punctuation.clone(), out: None })
-    }
-
     pub fn require_some_good(&self, read: u64) -> Result<()> {
         let nothing = || {
             Problem::value("every row is bad, and the table's old rows would be lost for none")
@@ -47,7 +112,7 @@ impl Rejects {
     }
 
     pub fn room(&self) -> u64 {
-        self.most - self.causes.rows
+        self.most.saturating_sub(self.causes.rows)
     }
 
     /// `batch` has been mapped. Fails at the first row that there is no room for.
@@ -82,28 +147,48 @@ impl Rejects {
             value => marks.field(&value.to_string()),
         };
         let fields = match &batch.arena.text[origin.text.range()] {
-            "" => batch.unmapped.iter().map(field).collect(),
-            text => vec![text.to_owned()],
+            "" => batch.unmapped.iter().map(field).collect::<Vec<_>>().join(&marks.delimiter),
+            text => text.to_owned(),
         };
-        [vec![origin.line.to_string(), reason], fields].concat().join(&marks.delimiter)
+        match fields.splitn(3, &marks.delimiter).collect::<Vec<_>>()[..] {
+            [line, _, rest] if self.is_replay => [line, &reason, rest].join(&marks.delimiter),
+            _ => [origin.line.to_string(), reason, fields].join(&marks.delimiter),
+        }
     }
 
     fn put(&mut self, line: &str) -> Result<()> {
-        let out = match &mut self.out {
-            Some(out) => out,
-            unbegun => {
-                let out = unbegun.insert(BufWriter::new(Output::create(&Location::File(self.path.clone()))?));
-                let names: Vec<String> = self.header.iter().map(|name| self.punctuation.field(name)).collect();
-                writeln!(out, "{}", names.join(&self.punctuation.delimiter)).map(|()| out).map_err(unwritable)?
-            }
+        let is_first = self.sink.is_none();
+        let sink = match self.sink.take() {
+            Some(sink) => sink,
+            None if self.is_batched => Sink::Growing(Box::new(GrowingFile::new(&self.path).map_err(unwritable)?)),
+            None => Sink::Staged(BufWriter::new(Output::create(&Location::File(self.path.clone()))?)),
         };
+        let out: &mut dyn Write = match self.sink.insert(sink) {
+            Sink::Staged(out) => out,
+            Sink::Growing(out) => out,
+        };
+        if is_first {
+            let names: Vec<String> = self.header.iter().map(|name| self.punctuation.field(name)).collect();
+            writeln!(out, "{}", names.join(&self.punctuation.delimiter)).map_err(unwritable)?;
+        }
         writeln!(out, "{line}").map_err(unwritable)
     }
 
-    /// The file appears just before the commit, so that no row is in neither place.
+    /// For the commit of a batch, which comes next, so that no row is in neither place.
+    pub fn save(&mut self, mark: &mut Mark) -> Result<()> {
+        mark.rejected = self.causes.rows;
+        if let Some(Sink::Growing(file)) = &mut self.sink {
+            let (length, print) = file.save().map_err(|error| unwritable(error).about(self.path.display()))?;
+            let name = self.path.file_name().unwrap_or_default().to_string_lossy().into();
+            mark.rejects = Some(SavedRejects { name, length, print });
+        }
+        Ok(())
+    }
+
+    /// The file appears just before the commit, for the same reason.
     pub fn finish(self, unit: &Unit, destination: &Location, report: &mut StepReport) {
-        let Some(out) = self.out else { return };
-        (report.rejected, report.rejects) = (self.causes, Some(self.path.clone()));
+        (report.rejected, report.rejects) = (self.causes, self.sink.as_ref().map(|_| self.path.clone()));
+        let Some(Sink::Staged(out)) = self.sink else { return };
         let publish = move |_: &mut dyn Session, _: &Sources| {
             Output::finish(out).map_err(|problem| problem.about(self.path.display()))
         };

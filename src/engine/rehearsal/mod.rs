@@ -14,6 +14,8 @@ use crate::data::{Batch, Cancel, Problem, Result, show};
 use crate::stream::{Location, unwritable};
 use crate::transform::{ColumnMap, Mapper};
 
+const MOST_LINES: usize = 10_000;
+
 /// One table's copy.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rehearsal {
@@ -35,6 +37,8 @@ pub struct Rehearsal {
 pub struct Rehearsed {
     pub rows: u64,
     pub misfits: Causes,
+    /// Their lines, or the first of very many.
+    pub lines: Vec<u64>,
     /// The destination's rules that only a run can try.
     pub untried: Vec<String>,
     pub elapsed: Duration,
@@ -101,13 +105,18 @@ impl Rehearsal {
             .transpose()?;
         let mut found = Rehearsed::default();
         let mut judge = |batch: &mut Batch| {
-            let mut bad = sieve::rejected(batch);
+            let mut bad = sieve::rejected(batch, 0..batch.rows());
             keys.see(batch, &mut bad)?;
             if let Some(writer) = &mut writer {
-                Sieve { writer: writer.as_mut(), taken: &mut |_| Ok(()), most: u64::MAX }.pass(batch, &mut bad)?;
+                Sieve { writer: writer.as_mut(), taken: &mut |_| Ok(()), most: u64::MAX }.pass(
+                    batch,
+                    0..batch.rows(),
+                    &mut bad,
+                )?;
             }
             found.rows += batch.rows() as u64;
             bad.values().for_each(|problem| found.misfits.add(problem));
+            found.lines.extend(bad.keys().map(|row| batch.origins[*row].line).take(MOST_LINES - found.lines.len()));
             Ok(())
         };
         let upsert_key: Vec<usize> =

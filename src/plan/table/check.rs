@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::TablePlan;
+use super::{Ends, TablePlan};
 use crate::connect::options::HEADER;
-use crate::connect::{Endpoint, Mode, Role};
+use crate::connect::{Mode, Role};
 use crate::data::{DataType, Problem, show};
-use crate::engine::already_exists;
+use crate::engine::{already_exists, resume_order};
 use crate::plan::assess::{Verdict, assess};
 use crate::transform::Feed;
 
@@ -58,8 +58,12 @@ impl TablePlan {
         self.columns = columns;
     }
 
-    pub(super) fn check(&mut self, destination: &Endpoint) {
+    pub(super) fn check(&mut self, Ends { source, destination }: &Ends) {
         let mut blockers = std::mem::take(&mut self.blockers);
+        if self.choice.batch_rows.is_some() && destination.is_database() {
+            let maps: Vec<_> = self.maps().cloned().collect();
+            blockers.extend(resume_order(source, self.source(), &maps).err());
+        }
         blockers.extend(destination.info().check_mode(self.choice.mode).err());
         if let Some(most) = destination
             .capabilities()
@@ -73,7 +77,14 @@ impl TablePlan {
             );
         }
         if self.existing.is_some() && self.choice.mode == Mode::Create {
-            blockers.push(already_exists(destination, &self.choice.into));
+            let problem = already_exists(destination, &self.choice.into);
+            let hint = if self.choice.batch_rows.is_some() {
+                " If an earlier run left it unfinished, add --resume."
+            } else {
+                ""
+            };
+            let fix = format!("{}{hint}", problem.fix.as_deref().unwrap_or_default());
+            blockers.push(problem.fix(fix));
         }
         if self.kept_table().is_some_and(|table| table.columns.is_empty()) {
             blockers.push(

@@ -51,6 +51,8 @@ pub struct TablePlan {
     pub table: Table,
     /// What keeps the copy from starting, whatever the rows hold.
     pub blockers: Vec<Problem>,
+    /// The statements that widen the existing table.
+    pub alterations: Vec<String>,
     pub route: Route,
     stated: Conventions,
     /// What the user's own SQL makes.
@@ -74,6 +76,7 @@ impl TablePlan {
             blockers,
             stated,
             own_table: None,
+            alterations: Vec::new(),
         };
         if let Some((dialect, sql)) =
             ends.destination.provider.dialect().zip(choice.create_sql.as_ref()).filter(|_| plan.kept_table().is_none())
@@ -83,6 +86,13 @@ impl TablePlan {
                 .map_err(|problem| plan.blockers.push(problem))
                 .unwrap_or_default();
         }
+        for (existing, widened) in plan.existing.iter_mut().zip([&choice.widened]).filter(|_| choice.mode.keeps_table())
+        {
+            for column in widened {
+                let altered = super::fixes::alter(&mut existing.table, column, &ends.destination);
+                plan.alterations.extend(altered.map_err(|problem| plan.blockers.push(problem)).unwrap_or_default());
+            }
+        }
         plan.map_columns();
         plan.table = match (plan.kept_table(), &plan.own_table) {
             (Some(kept), _) => kept.clone(),
@@ -90,7 +100,7 @@ impl TablePlan {
             (None, None) => plan.new_table(&ends.destination),
         };
         plan.assess_columns();
-        plan.check(&ends.destination);
+        plan.check(ends);
         plan
     }
 

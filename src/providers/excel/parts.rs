@@ -9,7 +9,7 @@ use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use super::xml::{DECLARATION, Element, MAIN, Part, damaged};
-use crate::data::{Result, names};
+use crate::data::{Kind, Result, names};
 use crate::stream::{Input, InputReader};
 
 const TYPES: &str = "[Content_Types].xml";
@@ -92,8 +92,9 @@ impl Parts {
     }
 
     pub fn of(input: &Input) -> Result<Self> {
-        let mut archive =
-            ZipArchive::new(BufReader::new(input.raw())).map_err(|_| damaged("it is not an xlsx file"))?;
+        let mut archive = super::workbook::open_archive(input).map_err(|problem| {
+            if problem.fix.is_some() { problem.as_kind(Kind::Destination) } else { damaged("it is not an xlsx file") }
+        })?;
         let mut part = |name: &str| {
             let mut text = String::new();
             archive

@@ -71,6 +71,9 @@ impl ExcelSource {
         let extent = |cells: &[(u32, u32, OwnedValue)]| {
             cells.iter().fold(None, |all, cell| widened(all, cell.1)).unwrap_or(0..0)
         };
+        let narrow =
+            |columns: &Range<u32>| (columns.len() <= Batch::MAX_COLUMNS).then_some(()).ok_or_else(Batch::too_wide);
+        narrow(&extent(&cells))?;
         let mut table_row = cells.iter().map(|(row, ..)| *row).min().unwrap_or(top);
         let above = if skip_stated {
             0
@@ -106,6 +109,7 @@ impl ExcelSource {
             columns = *range.columns.start()..range.columns.end() + 1;
         }
 
+        narrow(&columns)?;
         let rows = grid(&cells, table_row, &columns);
         let (is_header, why) = layout::header(&rows);
         description.find(&mut options, &HEADER, is_header, why);
@@ -235,7 +239,7 @@ impl RowBuilder<'_> {
 
     fn flush(&mut self) -> Result<Flow> {
         self.stopped = true;
-        self.cancel.check()?;
+        self.cancel.check().and_then(|()| self.batch.check_size())?;
         let flow = if self.batch.rows() > 0 { (self.deliver)(&mut self.batch)? } else { Flow::Continue(()) };
         self.stopped = flow.is_break();
         self.batch.reset(self.columns.len(), "row");

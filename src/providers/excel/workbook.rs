@@ -5,11 +5,12 @@ use std::fmt::Display;
 use std::io::BufReader;
 
 use calamine::{Data, DataRef, Dimensions, Ods, Reader, SheetType, Sheets, Xls, Xlsb, Xlsx};
+use zip::ZipArchive;
 
 use super::cells::{self, Look};
 use crate::connect::Flow;
-use crate::data::{Problem, Result, Value};
-use crate::stream::{Input, InputReader};
+use crate::data::{Problem, Result, Value, show};
+use crate::stream::{Input, InputReader, check_inflation};
 
 pub const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 pub const COMPOUND_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
@@ -39,6 +40,26 @@ pub fn unreadable(error: impl Display) -> Problem {
     Problem::source(format!("the workbook cannot be read: {text}"))
 }
 
+/// A part that is held in memory may be this large.
+const LARGEST_HELD_PART: u64 = 2 << 30;
+
+/// A zip file whose parts unpack to no more than is allowed.
+pub fn open_archive(input: &Input) -> Result<ZipArchive<BufReader<InputReader>>> {
+    let mut archive = ZipArchive::new(BufReader::new(input.raw())).map_err(unreadable)?;
+    let (mut packed, mut unpacked) = (0_u64, 0_u64);
+    for at in 0..archive.len() {
+        let part = archive.by_index_raw(at).map_err(unreadable)?;
+        (packed, unpacked) = (packed.saturating_add(part.compressed_size()), unpacked.saturating_add(part.size()));
+        check_inflation(part.compressed_size(), part.size())?;
+        if part.size() > LARGEST_HELD_PART && !part.name().is_ok_and(|name| name.starts_with("xl/worksheets/")) {
+            let (size, most) = (show::size(part.size()), show::size(LARGEST_HELD_PART));
+            return Err(Problem::source(format!("a part of it unpacks to {size}, past the limit of {most}"))
+                .fix("Save its sheets as CSV."));
+        }
+    }
+    check_inflation(packed, unpacked).map(|()| archive)
+}
+
 impl Workbook {
     pub fn open(input: &Input) -> Result<Self> {
         let (magic, reader) = (input.magic(), || BufReader::with_capacity(64 << 10, input.raw()));
@@ -49,7 +70,7 @@ impl Workbook {
                 _ => unreadable(error),
             })?
         } else if magic.starts_with(ZIP_MAGIC) {
-            let archive = zip::ZipArchive::new(reader()).map_err(unreadable)?;
+            let archive = open_archive(input)?;
             match (archive.index_for_name("content.xml"), archive.index_for_name("xl/workbook.bin")) {
                 (Some(_), _) => Sheets::Ods(Ods::new(reader()).map_err(unreadable)?),
                 (_, Some(_)) => Sheets::Xlsb(Xlsb::new(reader()).map_err(unreadable)?),

@@ -50,12 +50,15 @@ pub static CATALOG: Catalog = Catalog {
           ORDER BY CASE WHEN i.TABLE_SCHEMA = ? AND i.TABLE_NAME = ? THEN 0 ELSE 1 END"
     ),
     schema: "SELECT name FROM sys.schemas WHERE name = ?",
+    // The last says whether a column is masked or sparse. A server that has no masks finds is_masked in the outer table.
     columns: concat!(
         "SELECT COALESCE(i.COLUMN_NAME, c.name), t.native, CASE WHEN t.is_clr = 1 THEN 'varbinary(max)' ELSE t.native END,
                 CASE c.is_nullable WHEN 1 THEN 0 ELSE 1 END, i.COLUMN_DEFAULT, c.is_identity,
                 CASE WHEN c.is_computed = 1 OR c.is_column_set = 1 OR t.native = 'rowversion'
                           OR COLUMNPROPERTY(c.object_id, c.name, 'GeneratedAlwaysType') > 0 THEN 1 ELSE 0 END,
-                c.collation_name, CONVERT(int, COLLATIONPROPERTY(c.collation_name, 'CodePage'))
+                c.collation_name, CONVERT(int, COLLATIONPROPERTY(c.collation_name, 'CodePage')),
+                (SELECT (SELECT CONVERT(int, is_masked) + CONVERT(int, m.is_sparse) FROM sys.columns m
+                         WHERE m.object_id = c.object_id AND m.column_id = c.column_id) FROM (SELECT 0 AS is_masked) unmasked)
          FROM sys.columns c
          LEFT JOIN sys.types u ON u.user_type_id = c.user_type_id
          LEFT JOIN (SELECT COLUMN_NAME, COLUMN_DEFAULT FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?) i

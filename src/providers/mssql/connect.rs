@@ -50,6 +50,8 @@ pub fn connect(login: &Login, mut wire: Wire) -> Result<SqlServerLink, Failure> 
 
 async fn log_in(config: Config, socket: TcpStream) -> Result<Client, Error> {
     socket.set_nodelay(true)?;
+    socket2::SockRef::from(&socket)
+        .set_tcp_keepalive(&socket2::TcpKeepalive::new().with_time(crate::server::KEEPALIVE))?;
     Client::connect(config, socket.compat_write()).await
 }
 

@@ -6,6 +6,8 @@ use crate::server::lost;
 /// NULL, constraints, duplicates, lengths, conversions, overflows, key and row sizes, and a trigger's rollback.
 const A_ROWS: [u32; 19] =
     [515, 547, 2627, 2601, 8152, 2628, 245, 241, 242, 8114, 8115, 8169, 220, 232, 511, 1946, 3609, 6522, 9813];
+/// A deadlock, a killed session, a shutdown, and Azure's failovers and throttling.
+const PASSING: [u32; 9] = [1205, 596, 6005, 40197, 40501, 40613, 49918, 10928, 10929];
 /// Babelfish's number for an error of PostgreSQL's that it has no counterpart for.
 const UNMAPPED: u32 = 33_557_097;
 
@@ -28,8 +30,11 @@ pub fn explain(error: Error, kind: Kind, is_users: bool) -> Problem {
         || (50_000..UNMAPPED).contains(&code)
         || is_unmapped_value;
     let kind = if is_a_rows && kind == Kind::Destination { Kind::Value } else { kind };
-    let mut problem =
-        Problem::new(kind, refusal.message().trim_end_matches('.').replace(['\r', '\n'], " ")).with_code(code);
+    let mut problem = Problem::new(kind, refusal.message().trim_end_matches('.').replace(['\r', '\n'], " "))
+        .with_code(code)
+        .transient_if(
+            PASSING.contains(&code) || (code == UNMAPPED && refusal.message().starts_with("terminating connection")),
+        );
     if is_users && refusal.procedure().is_empty() && refusal.line() > 0 {
         problem = problem.at(format!("SQL line {}", refusal.line()));
     }

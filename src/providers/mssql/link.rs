@@ -16,8 +16,6 @@ use crate::sql::Dialect;
 use crate::sql::script::{check_marks, own_transaction};
 use crate::sql::tokens::Token;
 
-const STAGE: &str = "#rowferry_stage";
-
 pub struct SqlServerLink {
     pub client: Client,
     pub wire: Wire,
@@ -131,6 +129,9 @@ impl Link for SqlServerLink {
 
     fn refine(&self, field: &mut Field, record: &Record) {
         let column = &mut field.column;
+        let collation = field.collation.as_ref().map(|name| format!(" COLLATE {name}")).unwrap_or_default();
+        column.restated =
+            (record.text(9) == "0").then(|| collation + if column.not_null { " NOT NULL" } else { " NULL" });
         column.native_is_local |= field.base == "rowversion";
         if let ("varchar" | "char" | "text", DataType::Text { length }, Some(page)) =
             (field.base.as_str(), column.data_type, record.number(8))
@@ -233,13 +234,14 @@ impl Link for SqlServerLink {
         write::staged(field, self.is_babelfish)
     }
 
-    fn stage_sql(&self, columns: &str) -> (&'static str, [String; 3]) {
+    fn stage_sql(&self, name: &str, columns: &str) -> (String, [String; 3]) {
+        let name = format!("#{name}");
         (
-            STAGE,
+            name.clone(),
             [
-                format!("CREATE TABLE {STAGE} ({columns}, place bigint IDENTITY(1,1))"),
-                format!("TRUNCATE TABLE {STAGE}"),
-                format!("DROP TABLE {STAGE}"),
+                format!("CREATE TABLE {name} ({columns}, place bigint IDENTITY(1,1))"),
+                format!("TRUNCATE TABLE {name}"),
+                format!("DROP TABLE {name}"),
             ],
         )
     }

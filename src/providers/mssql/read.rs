@@ -166,12 +166,18 @@ impl SqlServerLink {
             Read::Table(table) => {
                 let top = filling.limit.map(|rows| format!("TOP ({rows}) ")).unwrap_or_default();
                 let list: Vec<String> = table.fields.iter().map(expression).collect();
-                (format!("SELECT {top}{} FROM {}", list.join(", "), table.quoted), &table.fields[..], &[])
+                (
+                    format!("SELECT {top}{} FROM {}{}", list.join(", "), table.quoted, filling.order),
+                    &table.fields[..],
+                    &[],
+                )
             }
-            Read::Query { sql, parameters, fields } => match (numbered(sql).0, filling.limit) {
-                (sql, Some(rows)) => (format!("SET ROWCOUNT {rows}; {sql}\n; SET ROWCOUNT 0"), fields, parameters),
-                (sql, None) => (sql, fields, parameters),
-            },
+            Read::Query { sql, parameters, fields } => {
+                match (numbered(&LEXICON.ordered(sql, &filling.order)).0, filling.limit) {
+                    (sql, Some(rows)) => (format!("SET ROWCOUNT {rows}; {sql}\n; SET ROWCOUNT 0"), fields, parameters),
+                    (sql, None) => (sql, fields, parameters),
+                }
+            }
         };
         let is_money: Vec<bool> = fields.iter().map(|field| field.base.ends_with("money")).collect();
         let (parameters, kind, client) = (parameters(values)?, self.wire.kind(), &mut self.client);

@@ -74,6 +74,10 @@ impl Dialect for SqlServer {
         TYPES
     }
 
+    fn alter_type(&self, table: &crate::catalog::Table, column: usize, native: &str) -> Option<String> {
+        crate::sql::ddl::alter_type(self, table, column, native, ["ALTER COLUMN", ""])
+    }
+
     fn native_type(&self, portable: DataType) -> String {
         let timed = |name: &str, digits: Option<u8>| format!("{name}({})", digits.unwrap_or(7).min(7));
         match portable {

@@ -25,7 +25,8 @@ pub static CATALOG: Catalog = Catalog {
                      CASE WHEN VERSION() LIKE '%MariaDB%' THEN NULLIF(COLUMN_DEFAULT, 'NULL')
                           WHEN COLUMN_DEFAULT IS NULL OR EXTRA LIKE '%DEFAULT_GENERATED%' OR DATA_TYPE = 'bit' THEN COLUMN_DEFAULT
                           ELSE QUOTE(COLUMN_DEFAULT) END,
-                     EXTRA LIKE '%auto_increment%', COALESCE(GENERATION_EXPRESSION, '') <> '', COLLATION_NAME
+                     EXTRA LIKE '%auto_increment%', COALESCE(GENERATION_EXPRESSION, '') <> '', COLLATION_NAME,
+                     IF(EXTRA = '', QUOTE(COLUMN_COMMENT), NULL)
               FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? ORDER BY ORDINAL_POSITION",
     parts: "SELECT kind, CONVERT(name USING utf8mb4), col, details, second_name FROM (
               SELECT CASE WHEN INDEX_NAME = 'PRIMARY' THEN 'primary'

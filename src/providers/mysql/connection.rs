@@ -149,6 +149,7 @@ fn options(login: &Login) -> Result<Opts, Failure> {
         .tcp_port(address.port.unwrap_or(3306))
         .socket(address.is_socket().then_some(&address.host))
         .prefer_socket(false)
+        .tcp_keepalive(Some(crate::server::KEEPALIVE))
         .user(Some(&address.user))
         .pass(login.password())
         .db_name(Some(&address.database).filter(|name| !name.is_empty()))
@@ -188,7 +189,9 @@ pub fn explain(error: Error, kind: Kind) -> Problem {
     let is_a_rows = ["22", "23", "45", "01"].iter().any(|class| refusal.state.starts_with(class))
         || matches!(refusal.code, 1364 | 1366 | 3819 | 1300 | 3988);
     let kind = if is_a_rows && kind == Kind::Destination { Kind::Value } else { kind };
-    let problem = Problem::new(kind, without_row(&refusal.message)).with_code(refusal.code);
+    // A server that is stopping, a deadlock, a connection that was killed or broke.
+    let may_pass = matches!(refusal.code, 1053 | 1213 | 1317 | 1927 | 4031 | 1158..=1161);
+    let problem = Problem::new(kind, without_row(&refusal.message)).with_code(refusal.code).transient_if(may_pass);
     match refusal.code {
         1142 | 1044 => problem.fix("Ask for that right, or log in as another user."),
         1153 => problem.fix("Raise the server's max_allowed_packet, or allow local_infile."),

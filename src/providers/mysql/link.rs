@@ -15,7 +15,6 @@ use crate::server::{
 use crate::sql::Dialect;
 use crate::sql::script::{check_marks, own_transaction};
 
-const STAGE: &str = "_rowferry_stage";
 const UNCHECK_KEYS: &str = "SET foreign_key_checks = 0";
 /// The last is in a comment that only MariaDB runs.
 const USUAL_SETTINGS: &str =
@@ -168,8 +167,15 @@ impl Link for MySqlLink {
         script::statements(sql).into_iter().map(run).sum()
     }
 
-    fn refine(&self, field: &mut Field, _: &Record) {
+    fn refine(&self, field: &mut Field, record: &Record) {
         read::refine(field);
+        let clause = |word: &str, value: &Option<String>| {
+            value.as_ref().map(|value| format!(" {word} {value}")).unwrap_or_default()
+        };
+        let (null, comment) = (if field.column.not_null { " NOT NULL" } else { " NULL" }, record.get(8));
+        let comment = comment.map(|text| if text == "''" { String::new() } else { format!(" COMMENT {text}") });
+        field.column.restated = comment
+            .map(|comment| clause("COLLATE", &field.collation) + null + &clause("DEFAULT", &field.default) + &comment);
     }
 
     fn query_fields(&mut self, sql: &str, parameters: &[OwnedValue]) -> Result<Vec<Field>> {
@@ -186,6 +192,7 @@ impl Link for MySqlLink {
 
     /// With autocommit off, one begins by itself.
     fn begin(&mut self) -> Result<()> {
+        (self.on_side, self.has_changed_rows, self.commits_first) = (false, false, false);
         Ok(())
     }
 
@@ -323,10 +330,11 @@ impl Link for MySqlLink {
         }
     }
 
-    fn stage_sql(&self, columns: &str) -> (&'static str, [String; 3]) {
-        let create = format!("CREATE TEMPORARY TABLE {STAGE} ({columns}) ENGINE=InnoDB");
-        let drop = format!("DROP TEMPORARY TABLE IF EXISTS {STAGE}");
-        (STAGE, [format!("{drop}; {create}"), format!("{drop}; {create}"), drop])
+    fn stage_sql(&self, name: &str, columns: &str) -> (String, [String; 3]) {
+        let name = format!("_{name}");
+        let create = format!("CREATE TEMPORARY TABLE {name} ({columns}) ENGINE=InnoDB");
+        let drop = format!("DROP TEMPORARY TABLE IF EXISTS {name}");
+        (name.clone(), [format!("{drop}; {create}"), format!("{drop}; {create}"), drop])
     }
 
     fn merge_sql(&self, merge: &Merge) -> [String; 3] {

@@ -153,12 +153,19 @@ impl Connection {
                     self.run(&self.fixed_zone())?;
                 }
                 (
-                    format!("SELECT {} FROM {}", MySql.quote_all(&mut table.table.column_names()), table.quoted),
+                    format!(
+                        "SELECT {} FROM {}{}",
+                        MySql.quote_all(&mut table.table.column_names()),
+                        table.quoted,
+                        filling.order
+                    ),
                     &table.fields[..],
                     &[][..],
                 )
             }
-            Read::Query { sql, parameters, fields } => (sql.to_owned(), fields, parameters),
+            Read::Query { sql, parameters, fields } => {
+                (super::LEXICON.ordered(sql, &filling.order), fields, parameters)
+            }
         };
         self.run(&format!("SET sql_select_limit = {limit}"))?;
         let parameters: Vec<Sent> = parameters.iter().map(|value| parameter(value.view())).collect();

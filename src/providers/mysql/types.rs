@@ -100,6 +100,12 @@ impl Dialect for MySql {
         TYPES
     }
 
+    fn alter_type(&self, table: &crate::catalog::Table, column: usize, native: &str) -> Option<String> {
+        // MariaDB would drop a check that was declared with the column.
+        crate::sql::ddl::alter_type(self, table, column, native, ["MODIFY", ""])
+            .filter(|_| !table.uncarried.contains(&"checks"))
+    }
+
     fn native_type(&self, portable: DataType) -> String {
         let timed =
             |name: &str, digits: Option<u8>| format!("{name}({})", digits.unwrap_or(6).min(6)).replace("(0)", "");

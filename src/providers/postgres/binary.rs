@@ -86,7 +86,12 @@ impl Form {
             Self::Numeric => numeric(raw, spare)?,
             Self::Text => Value::Text(std::str::from_utf8(raw).ok()?),
             Self::Bytes => Value::Binary(raw),
-            Self::Time => Clock::at(long()? * 1_000).map_or(Value::Text("24:00:00"), Value::Time),
+            Self::Time => match long()? {
+                MICROS_PER_DAY => Value::Text("24:00:00"),
+                micros => {
+                    Value::Time(Clock::at(Some(micros).filter(|micros| (0..MICROS_PER_DAY).contains(micros))? * 1_000)?)
+                }
+            },
             Self::Date => match i32::from_be_bytes(raw.try_into().ok()?) {
                 i32::MAX => Value::Text("infinity"),
                 i32::MIN => Value::Text("-infinity"),

@@ -82,7 +82,9 @@ pub static CATALOG: Catalog = Catalog {
                 CASE WHEN a.attidentity = '' THEN pg_get_expr(d.adbin, d.adrelid)
                      ELSE format('nextval(%L::regclass)', pg_get_serial_sequence(a.attrelid::regclass::text, a.attname)) END,
                 (a.attidentity <> '' OR pg_get_expr(d.adbin, d.adrelid) ~ '^nextval[(]''.*''::regclass[)]$')::text,
-                (a.attgenerated <> '')::text, NULL::text, scale(0::money::numeric)::text
+                (a.attgenerated <> '')::text, NULL::text, scale(0::money::numeric)::text,
+                (SELECT format(' COLLATE %s.%I', collnamespace::regnamespace, collname) FROM pg_catalog.pg_collation
+                 WHERE oid = a.attcollation AND collname <> 'default')
          FROM pg_catalog.pg_attribute a
          LEFT JOIN pg_catalog.pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum",
         built_in!(),

@@ -27,6 +27,7 @@ pub fn connect(login: &Login, mut wire: Wire) -> Result<PostgresLink, Failure> {
     let mut config = Config::new();
     config.host(&address.host).port(address.port.unwrap_or_default()).user(&address.user).dbname(&address.database);
     config.application_name(Login::variable("PGAPPNAME").unwrap_or("rowferry".to_owned()));
+    config.keepalives_idle(crate::server::KEEPALIVE).keepalives_interval(crate::server::KEEPALIVE / 3);
     config.ssl_mode(if login.tls == Tls::Off { SslMode::Disable } else { SslMode::Require });
     if let Some(password) = login.password() {
         config.password(password);

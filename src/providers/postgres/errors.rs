@@ -19,7 +19,9 @@ pub fn explain(error: Error, kind: Kind, sql: &str) -> Problem {
         refusal.detail().filter(|_| !matches!(*code, SqlState::NOT_NULL_VIOLATION | SqlState::CHECK_VIOLATION));
     let message = [refusal.message()].into_iter().chain(detail).collect::<Vec<_>>().join(". ").replace('\n', "; ");
     let kind = if is_a_rows && kind == Kind::Destination { Kind::Value } else { kind };
-    let mut problem = Problem::new(kind, message.trim_end_matches('.')).with_code(code.code());
+    // A broken connection, a server that is stopping, and the loser of a deadlock or of two that conflict.
+    let may_pass = ["08", "57P", "40001", "40P01"].iter().any(|class| code.code().starts_with(class));
+    let mut problem = Problem::new(kind, message.trim_end_matches('.')).with_code(code.code()).transient_if(may_pass);
     if let Some(column) = refusal.column().or(copied_column(refusal)) {
         problem = problem.in_column(column);
     }

@@ -20,7 +20,6 @@ use crate::sql::Dialect;
 use crate::sql::script::{check_marks, own_transaction};
 
 const MOST_UNCOMMITTED: usize = 100;
-const STAGE: &str = "pg_temp.rowferry_stage";
 
 pub struct PostgresLink {
     // Declared before `line`, which waits for the connection to close.
@@ -144,6 +143,7 @@ impl Link for PostgresLink {
 
     fn refine(&self, field: &mut Field, record: &Record) {
         scale_money(field, record.number(8));
+        field.column.restated = Some(record.text(9).to_owned());
     }
 
     fn query_fields(&mut self, sql: &str, parameters: &[OwnedValue]) -> Result<Vec<Field>> {
@@ -250,13 +250,14 @@ impl Link for PostgresLink {
         Staged { field: field.clone(), declared: field.native().to_owned(), expression: "{}".to_owned() }
     }
 
-    fn stage_sql(&self, columns: &str) -> (&'static str, [String; 3]) {
+    fn stage_sql(&self, name: &str, columns: &str) -> (String, [String; 3]) {
+        let name = format!("pg_temp.{name}");
         (
-            STAGE,
+            name.clone(),
             [
-                format!("CREATE TEMPORARY TABLE {STAGE} ({columns})"),
-                format!("TRUNCATE {STAGE}"),
-                format!("DROP TABLE {STAGE}"),
+                format!("CREATE TEMPORARY TABLE {name} ({columns})"),
+                format!("TRUNCATE {name}"),
+                format!("DROP TABLE {name}"),
             ],
         )
     }

@@ -128,7 +128,7 @@ impl PostgresLink {
         };
         let list: Vec<String> = names.iter().zip(fields).map(|(name, field)| expression(name, field)).collect();
         let limit = filling.limit.map(|rows| format!(" LIMIT {rows}")).unwrap_or_default();
-        let sql = format!("SELECT {} FROM {from}{limit}", list.join(", "));
+        let sql = format!("SELECT {} FROM {from}{}{limit}", list.join(", "), filling.order);
         let forms: Vec<Form> = fields.iter().map(|field| Form::of(field).unwrap_or(Form::Text)).collect();
         let (kind, is_source) =
             (self.line.wire.kind(), self.line.wire.role == Role::Source && !self.line.wire.holds_snapshot);

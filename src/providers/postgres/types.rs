@@ -94,6 +94,10 @@ impl Dialect for Postgres {
         TYPES
     }
 
+    fn alter_type(&self, table: &crate::catalog::Table, column: usize, native: &str) -> Option<String> {
+        crate::sql::ddl::alter_type(self, table, column, native, ["ALTER COLUMN", "TYPE "])
+    }
+
     fn native_type(&self, portable: DataType) -> String {
         let timed = |name: &str, digits: Option<u8>| {
             digits.filter(|digits| *digits < 6).map_or(name.to_owned(), |digits| format!("{name}({digits})"))

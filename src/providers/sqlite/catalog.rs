@@ -17,9 +17,9 @@ pub fn collect<T>(
 
 pub fn tables(connection: &Connection) -> Result<Vec<TableEntry>> {
     let sql = "SELECT name, type = 'view' FROM pragma_table_list
-               WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite!_%' ESCAPE '!'
+               WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' AND name <> ?
                ORDER BY name COLLATE NOCASE";
-    collect(connection, sql, [], |row| {
+    collect(connection, sql, [crate::catalog::CHECKPOINTS], |row| {
         Ok(TableEntry {
             name: row.get(0)?,
             schema: Some("main".into()),
@@ -145,6 +145,9 @@ pub fn structure(connection: &Connection, name: &str) -> Result<Option<Table>> {
         columns,
         primary_key,
         indexes: indexes(connection, name)?,
+        parents: collect(connection, "SELECT DISTINCT \"table\" FROM pragma_foreign_key_list(?)", [name], |row| {
+            row.get(0)
+        })?,
         ..Table::default()
     }))
 }

@@ -1,6 +1,6 @@
 use rusqlite::{Error, ErrorCode};
 
-use crate::data::{Kind, Problem, show};
+use crate::data::{Batch, Kind, Problem, show};
 
 pub fn reading(error: Error) -> Problem {
     explain(error, Kind::Source)
@@ -20,6 +20,14 @@ fn explain(error: Error, kind: Kind) -> Problem {
         (_, Some(ErrorCode::OperationInterrupted)) => Problem::cancelled(),
         (_, Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked)) => {
             Problem::new(kind, "the database is locked by another program").fix("Let it finish, then try again.")
+        }
+        (_, Some(ErrorCode::TooBig)) => Batch::row_too_large().as_kind(kind),
+        (_, Some(ErrorCode::DiskFull)) => Problem::new(kind, "the disk is full").fix(Problem::MAKE_ROOM),
+        (_, Some(ErrorCode::SystemIoFailure)) => {
+            Problem::new(kind, &error).fix("Check that the disk has room, and that the file may grow.")
+        }
+        (_, Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen)) if kind == Kind::Destination => {
+            Problem::new(kind, &error).fix("It needs the right to write the file, and to make another beside it.")
         }
         (_, Some(ErrorCode::NotADatabase)) => {
             Problem::new(kind, "this is not a SQLite database").fix("If it is another kind of file, set format.")

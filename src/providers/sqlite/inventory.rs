@@ -23,8 +23,10 @@ fn has_words(sql: &str, words: &[&str]) -> bool {
 
 pub fn inventory(connection: &Connection) -> Result<Inventory> {
     let sql = "SELECT COALESCE(l.type, s.type), s.name, s.tbl_name, s.sql FROM sqlite_schema s LEFT JOIN pragma_table_list l
-        ON l.schema = 'main' AND l.name = s.name AND s.type = 'table' WHERE s.sql IS NOT NULL AND s.name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY s.rowid";
-    let listed: Vec<(String, String, String, String)> = collect(connection, sql, [], |row| row.try_into())?;
+        ON l.schema = 'main' AND l.name = s.name AND s.type = 'table' WHERE s.sql IS NOT NULL AND s.name NOT LIKE 'sqlite!_%' ESCAPE '!'
+        AND s.tbl_name <> ? ORDER BY s.rowid";
+    let listed: Vec<(String, String, String, String)> =
+        collect(connection, sql, [crate::catalog::CHECKPOINTS], |row| row.try_into())?;
     let mut objects = Vec::new();
     for (kind, name, table, sql) in &listed {
         let (quoted, owner) = (SqliteDialect.quote(name), Object::new(id(table), ObjectKind::Table, table));

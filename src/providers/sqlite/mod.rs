@@ -22,7 +22,7 @@ use rusqlite::{Connection, OpenFlags};
 
 use crate::connect::options::{DATE_ORDER, DECIMAL_MARK};
 use crate::connect::{Capabilities, Databases, Endpoint, Mode, NewScratch, Provider, ProviderInfo, Session, Source};
-use crate::data::{Cancel, Problem, Result};
+use crate::data::{Batch, Cancel, Problem, Result};
 use crate::sql::Dialect;
 use crate::stream::Input;
 
@@ -115,6 +115,11 @@ fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(Duration::from_secs(5))?;
+    // A writer adds a little to a row that a reader has let pass.
+    connection.set_limit(
+        rusqlite::limits::Limit::SQLITE_LIMIT_LENGTH,
+        (Batch::MAX_ROW_BYTES + 4 * Batch::MAX_BYTES) as i32,
+    )?;
     // Otherwise a misspelled "column" is quietly taken for text.
     connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
     Ok(connection)

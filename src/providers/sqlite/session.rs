@@ -10,7 +10,7 @@ use super::errors::writing;
 use super::foreign_keys::ForeignKeys;
 use super::read::SqliteSource;
 use super::types::{self, SqliteDialect};
-use super::write::{SqliteWriter, bind_parameters};
+use super::write::{SqliteWriter, bind_parameters, helper_index};
 use super::{catalog, connect, exact, watch};
 use crate::catalog::Table;
 use crate::connect::options::FIRE_TRIGGERS;
@@ -27,6 +27,8 @@ pub struct SqliteSession {
     new_file: Option<Output>,
     foreign_keys: ForeignKeys,
     is_scratch: bool,
+    /// The index that an upsert in batches keeps until its last one.
+    helper_index: Option<String>,
 }
 
 impl SqliteSession {
@@ -47,7 +49,7 @@ impl SqliteSession {
         };
         let mut source = SqliteSource::new(open().map_err(writing)?);
         source.standing = cancel.clone();
-        Ok(Self { source, new_file, foreign_keys: ForeignKeys::default(), is_scratch: false })
+        Ok(Self { source, new_file, foreign_keys: ForeignKeys::default(), is_scratch: false, helper_index: None })
     }
 
     /// An empty name gives a private database that spills to an unlinked file.
@@ -57,7 +59,7 @@ impl SqliteSession {
         exact::install(&connection).and_then(|()| connection.execute_batch("BEGIN")).map_err(writing)?;
         let mut source = SqliteSource::new(connection);
         source.decimals_only = true;
-        Ok(Self { source, new_file: None, foreign_keys: ForeignKeys::default(), is_scratch: true })
+        Ok(Self { source, new_file: None, foreign_keys: ForeignKeys::default(), is_scratch: true, helper_index: None })
     }
 
     fn run(&self, sql: &str) -> Result<()> {
@@ -125,7 +127,12 @@ impl Session for SqliteSession {
     }
 
     fn writer(&mut self, target: &Target) -> Result<Box<dyn Writer + '_>> {
-        let table = if target.may_have_orphans {
+        let refers_to_itself =
+            |table: &Table| table.parents.iter().any(|parent| crate::data::names::same(parent, &table.name));
+        let is_checked_by_row =
+            target.is_batched && target.keys.is_empty() && !refers_to_itself(&self.existing(&target.table)?);
+        self.helper_index = (target.is_batched && !target.keys.is_empty()).then(|| helper_index(target));
+        let table = if target.may_have_orphans || is_checked_by_row {
             self.existing(&target.table)?
         } else {
             self.prepare_to_change(&target.table)?
@@ -155,6 +162,17 @@ impl Session for SqliteSession {
         }
     }
 
+    fn change_rows(&mut self, sql: &str, parameters: &[OwnedValue]) -> Result<u64> {
+        let mut statement = self.source.connection.prepare(sql).map_err(writing)?;
+        bind_parameters(&mut statement, parameters)?;
+        statement.raw_execute().map(|rows| rows as u64).map_err(writing)
+    }
+
+    fn commit_so_far(&mut self) -> Result<()> {
+        std::mem::take(&mut self.foreign_keys).check(&self.source.connection)?;
+        self.run("COMMIT; BEGIN IMMEDIATE")
+    }
+
     fn apply(&mut self, sql: &str) -> Result<()> {
         self.run(sql)
     }
@@ -182,6 +200,7 @@ impl Session for SqliteSession {
     }
 
     fn stage(&mut self) -> Result<()> {
+        self.helper_index.take().into_iter().try_for_each(|name| self.run(&format!("DROP INDEX IF EXISTS {name}")))?;
         self.foreign_keys.check(&self.source.connection)?;
         if self.new_file.is_some() {
             self.run("COMMIT")?;

@@ -91,6 +91,7 @@ impl Filling {
             Ok(text) if !self.starts_broken => self.batch.arena.text.push_str(text),
             _ => return Err(self.broken_text(columns)),
         }
+        self.batch.check_size()?;
         let flow = deliver(&mut self.batch)?;
         self.batch.reset(columns.len(), "row");
         self.text.clear();

@@ -145,6 +145,11 @@ pub fn bind_parameters(statement: &mut Statement, parameters: &[OwnedValue]) -> 
     Ok(wanted)
 }
 
+/// What an upsert calls the index that it makes if the table lacks one.
+pub fn helper_index(target: &Target) -> String {
+    SqliteDialect.quote(&format!("rowferry upsert {}", target.table))
+}
+
 pub struct SqliteWriter<'a> {
     connection: &'a Connection,
     target: Target,
@@ -169,8 +174,11 @@ impl<'a> SqliteWriter<'a> {
         let sql = "SELECT count(*) FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE AND sql LIKE '%CONFLICT%'";
         let has_policy = connection.query_row(sql, [&target.table], |row| row.get(0)).map_err(writing)?;
         let or_abort = if has_policy { "OR ABORT" } else { "" };
-        let parents =
-            if target.whole_batches { parents::enforce(connection, target).map_err(writing)? } else { Vec::new() };
+        let parents = if target.whole_batches || target.is_batched {
+            parents::enforce(connection, target).map_err(writing)?
+        } else {
+            Vec::new()
+        };
         let mut writer = Self {
             or_abort,
             connection,
@@ -195,10 +203,10 @@ impl<'a> SqliteWriter<'a> {
         let is_key = |name: &String| keys.iter().any(|key| columns[*key] == *name);
         let serves = |indexed: &[String]| indexed.len() >= keys.len() && indexed[..keys.len()].iter().all(is_key);
         if !serves(&table.primary_key) && !table.indexes.iter().any(|index| serves(&index.columns)) {
-            let name = SqliteDialect.quote(&format!("rowferry upsert {}", table.name));
+            let name = helper_index(&self.target);
             let on = SqliteDialect.quote_all(&mut keys.iter().map(|key| columns[*key].as_str()));
             self.connection.execute_batch(&format!("CREATE INDEX {name} ON {quoted_table} ({on})")).map_err(writing)?;
-            self.helper_index = Some(name);
+            self.helper_index = Some(name).filter(|_| !self.target.is_batched);
         }
         let pair = |index: usize| format!("{} = ?{}", SqliteDialect.quote(&columns[index]), index + 1);
         let mut set: Vec<String> = (0..columns.len()).filter(|index| !keys.contains(index)).map(pair).collect();

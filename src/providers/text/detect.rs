@@ -9,7 +9,6 @@ use crate::data::{Batch, Cancel, Column, DecimalMark, OwnedValue, Problem, Resul
 use crate::stream::{Charset, Evidence, Input, TextStream};
 
 const SAMPLE_BYTES: usize = 64 << 10;
-const MOST_COLUMNS: usize = 20_000;
 pub const SAMPLE_ROWS: usize = 200;
 
 pub struct Format {
@@ -43,7 +42,7 @@ impl Sample {
         while sample.end.0 < text.len() && sample.rows.len() < SAMPLE_ROWS {
             let (at, line) = sample.end;
             let (record, row) = match splitter.record(text.as_bytes(), at, last, &mut fields) {
-                Ok(_) if fields.len() > MOST_COLUMNS => {
+                Ok(_) if fields.len() > Batch::MAX_COLUMNS => {
                     sample.too_wide = Some(line);
                     break;
                 }
@@ -170,11 +169,7 @@ impl Head<'_> {
         }
         let sample = self.sample_with_best_quoting(top);
         if let Some(line) = sample.too_wide {
-            let problem = Problem::source(format!(
-                "this row has more than the limit of {} fields",
-                show::count(MOST_COLUMNS as u64)
-            ));
-            return Err(problem.at_line(line).fix("Check the delimiter, and that the lines have ends."));
+            return Err(Batch::too_wide().at_line(line).fix("Check the delimiter, and that the lines have ends."));
         }
         if !self.last && sample.rows.len() < 2 {
             return Ok(None);

@@ -9,7 +9,8 @@ mod spell;
 mod split;
 mod write;
 
-use crate::connect::{Capabilities, Endpoint, Mode, Provider, ProviderInfo, Session, Source};
+use crate::connect::options::{HEADER, SKIP_ROWS};
+use crate::connect::{Capabilities, Endpoint, Mode, Options, Provider, ProviderInfo, Session, Source};
 use crate::data::{Cancel, Result};
 use crate::stream::Location;
 
@@ -43,6 +44,12 @@ static INFO: ProviderInfo = ProviderInfo {
 impl Provider for Text {
     fn info(&self) -> &'static ProviderInfo {
         &INFO
+    }
+
+    fn rejects_options(&self, original: Option<&Options>) -> Options {
+        let plain = Options::from_iter([(options::DELIMITER.key, ","), (options::QUOTE.key, "\"")]);
+        let own = [(options::ENCODING.key, "utf-8"), (HEADER.key, "true"), (SKIP_ROWS.key, "0")];
+        original.unwrap_or(&plain).with(&own.into_iter().collect())
     }
 
     fn implied(&self, location: &Location, key: &str) -> Option<&'static str> {

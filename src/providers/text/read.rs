@@ -71,8 +71,7 @@ impl Source for TextSource {
 }
 
 pub fn row_too_large() -> Problem {
-    Problem::source(format!("a row is larger than the limit of {} MiB", Batch::MAX_ROW_BYTES >> 20))
-        .fix("Look for a quote that opens there and never closes.")
+    Batch::row_too_large().fix("Look for a quote that opens there and never closes.")
 }
 
 struct Reader<'a> {

@@ -153,8 +153,9 @@ impl<'a> Translator<'a> {
     fn builtin(self, expression: &str) -> Option<Builtin> {
         let mut text = expression.to_lowercase().split_whitespace().collect::<String>();
         text.retain(|c| !c.is_ascii_digit());
-        while text.starts_with('(') && text.ends_with(')') {
-            text = text[1..text.len() - 1].to_owned();
+        let mut text = text.as_str();
+        while let Some(inner) = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
+            text = inner;
         }
         self.from.habits().calls.iter().find(|(call, _)| *call == text).map(|(_, builtin)| *builtin)
     }

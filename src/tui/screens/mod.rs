@@ -1,7 +1,9 @@
 mod checklist;
 mod columns;
+mod findings;
 mod format;
 mod locate;
+mod mend;
 mod preview;
 mod query;
 mod review;
@@ -65,6 +67,7 @@ pub fn all() -> Vec<Box<dyn Screen>> {
         Box::<checklist::Checklist>::default(),
         Box::<review::Review>::default(),
         Box::<run::Run>::default(),
+        Box::<mend::Mend>::default(),
     ]
 }
 

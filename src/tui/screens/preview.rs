@@ -1,34 +1,41 @@
 use ratatui::Frame;
 use ratatui::layout::Rect;
-use ratatui::widgets::Paragraph;
 
 use super::Screen;
+use super::findings::Findings;
 use crate::tui::keys::{self, Action, Binding, Input, Motion, letter};
 use crate::tui::theme;
-use crate::tui::widgets::{self, Cursor, Grid};
+use crate::tui::widgets::{self, Grid};
 use crate::wizard::{Message, Tone, Wizard};
+
+pub const SET_ASIDE: Binding = letter!('x', "set aside", SetAside);
 
 #[derive(Default)]
 pub struct Preview {
     grid: Grid,
     hides_source: bool,
-    /// The first line on screen, while the rehearsal's findings are in place of the rows.
-    findings: Option<Cursor>,
+    findings: Findings,
+    /// Whether the user wants the findings in place of the rows. Until they say, those that would fail the run are shown.
+    wants_findings: Option<bool>,
+}
+
+impl Preview {
+    fn shows_findings(&self, wizard: &Wizard) -> bool {
+        wizard.has_findings() && self.wants_findings.unwrap_or(wizard.set_misfits_aside().is_some())
+    }
 }
 
 impl Screen for Preview {
     fn bindings(&self, wizard: &Wizard) -> Vec<Binding> {
         let compare = letter!('v', "hide source", Compare);
         let compare = if self.hides_source { compare.labelled("show source") } else { compare };
-        let own = match self.findings.as_ref().filter(|_| !wizard.findings().is_empty()) {
-            Some(_) => vec![keys::MOVE.labelled("scroll"), letter!('f', "rows", Findings)],
-            None => [keys::ROAM, letter!('i', "inspect", Inspect), compare]
-                .into_iter()
-                .chain((!wizard.findings().is_empty()).then_some(letter!('f', "findings", Findings)))
-                .collect(),
+        let (own, other) = match self.shows_findings(wizard) {
+            true => (self.findings.bindings(wizard), "rows"),
+            false => (vec![keys::ROAM, letter!('i', "inspect", Inspect), compare], "findings"),
         };
         own.into_iter()
-            .chain(wizard.set_misfits_aside().map(|_| letter!('x', "set aside", SetAside)))
+            .chain(wizard.set_misfits_aside().map(|_| SET_ASIDE))
+            .chain(wizard.has_findings().then_some(letter!('f', other, Findings)))
             .chain(super::has_several(wizard).then_some(keys::OTHER_TABLE))
             .chain([keys::NEXT, keys::BACK])
             .collect()
@@ -43,21 +50,21 @@ impl Screen for Preview {
             Action::Inspect if wizard.glance.as_ref().is_some_and(|glance| glance.rows.rows() > 0) => {
                 self.grid.inspect()
             }
-            Action::Findings => self.findings = self.findings.is_none().then(Cursor::default),
+            Action::Findings => self.wants_findings = Some(!self.shows_findings(wizard)),
             Action::SetAside => return Vec::from_iter(wizard.set_misfits_aside()),
             Action::Compare => self.hides_source ^= true,
-            Action::NextTable | Action::PreviousTable => (self.grid, self.findings) = Default::default(),
-            _ => {}
+            Action::NextTable | Action::PreviousTable | Action::Next | Action::Back => {
+                (self.grid, self.findings, self.wants_findings) = Default::default()
+            }
+            _ => return self.findings.act(action, wizard),
         }
         super::switch_table(action, wizard)
     }
 
     fn shift(&mut self, motion: Motion, wizard: &Wizard) -> Vec<Message> {
-        match &mut self.findings {
-            Some(cursor) => {
-                cursor.shift(motion, wizard.findings().len());
-            }
-            None => wizard.glance.iter().for_each(|glance| self.grid.shift(motion, glance)),
+        match self.shows_findings(wizard) {
+            true => self.findings.shift(motion, wizard),
+            false => wizard.glance.iter().for_each(|glance| self.grid.shift(motion, glance)),
         }
         Vec::new()
     }
@@ -71,22 +78,8 @@ impl Screen for Preview {
             wizard.rehearsal_verdict(wizard.current).unwrap_or((Tone::Plain, "Rehearsing every row…".to_owned()));
         let (body, last) = widgets::split_top(body, usize::from(body.height).saturating_sub(1));
         frame.render_widget(widgets::line(&verdict, theme::of(tone)), last);
-        let findings = wizard.findings();
-        self.findings.take_if(|_| findings.is_empty());
-        if let Some(cursor) = &self.findings {
-            let wrapped = |text: &String| {
-                widgets::wrapped(
-                    text,
-                    theme::of(if text.starts_with(' ') { Tone::Plain } else { Tone::Warning }),
-                    body.width,
-                )
-            };
-            return frame.render_widget(
-                Paragraph::new(Vec::from_iter(findings.iter().skip(cursor.at).flat_map(wrapped))),
-                body,
-            );
-        }
         match &wizard.glance {
+            _ if self.shows_findings(wizard) => self.findings.draw(wizard, frame, body),
             Some(glance) => self.grid.draw_with_inspector(glance, !self.hides_source, frame, body),
             None => frame.render_widget(widgets::line("Reading…", theme::FAINT), body),
         }

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::Screen;
 use crate::data::{Kind, show};
 use crate::engine::{Outcome, Progress, Status, StepReport};
-use crate::tui::keys::{self, Binding, Motion};
+use crate::tui::keys::{self, Action, Binding, Motion, letter};
 use crate::tui::theme;
 use crate::tui::widgets::{self, Cursor};
 use crate::wizard::{Message, Step, Wizard};
@@ -31,6 +31,7 @@ fn state(step: &StepReport, progress: Progress) -> (&'static str, Style, String)
             show::counted(progress.rows, "row")
                 + &progress.fraction.map(|done| format!(" · {:.0}%", done.min(1.0) * 100.0)).unwrap_or_default(),
         ),
+        Status::Succeeded if step.was_done => ("✓", theme::FAINT, "done by an earlier run".to_owned()),
         Status::Succeeded if step.undone => ("–", theme::FAINT, "undone".to_owned()),
         Status::Succeeded => ("✓", theme::GOOD, if step.copied_to.is_some() { copied() } else { String::new() }),
         Status::Failed(problem) if problem.kind == Kind::Cancelled => ("–", theme::FAINT, "stopped".to_owned()),
@@ -55,16 +56,36 @@ fn gauge(progress: Progress, width: usize) -> Vec<Line<'static>> {
 impl Screen for Run {
     fn bindings(&self, wizard: &Wizard) -> Vec<Binding> {
         let scroll = keys::MOVE.labelled("scroll");
-        let mend = |label| vec![scroll, keys::NEXT.labelled(label), keys::BACK.labelled("review"), keys::QUIT];
+        let offers = [
+            wizard.can_resume().then_some(letter!('r', "resume", Run)),
+            wizard.can_mend().then_some(letter!('e', "edit and replay the rows set aside", Edit)),
+        ];
+        let with = |next, back| {
+            Vec::from_iter([scroll].into_iter().chain(offers.into_iter().flatten()).chain([
+                keys::NEXT.labelled(next),
+                keys::BACK.labelled(back),
+                keys::QUIT,
+            ]))
+        };
+        let mend = |label| with(label, "review");
         match wizard.mending_step() {
             _ if wizard.is_running() => vec![scroll, keys::BACK.labelled("cancel")],
-            None => vec![scroll, keys::NEXT.labelled("finish"), keys::BACK, keys::QUIT],
+            None => with("finish", "back"),
+            Some(Step::Mend) => with("back to the rows", "back"),
             Some(Step::Source) => mend("mend it in Source"),
             Some(Step::Format) => mend("mend it in Format"),
             Some(Step::Destination) => mend("mend it in Destination"),
             Some(Step::Tables) => mend("mend the query"),
             Some(Step::Columns) => mend("mend it in Columns"),
             Some(_) => mend("back to Review"),
+        }
+    }
+
+    fn act(&mut self, action: Action, _: &Wizard) -> Vec<Message> {
+        match action {
+            Action::Run => vec![Message::ResumeRun],
+            Action::Edit => vec![Message::OpenRejects],
+            _ => Vec::new(),
         }
     }
 
@@ -114,6 +135,7 @@ impl Screen for Run {
         {
             below = gauge(progress, body.width.into());
         }
+        below.extend(running.retry.iter().flat_map(|note| widgets::wrapped(note, theme::WARNING, body.width)));
         if let Some(active) = active.filter(|_| !self.scrolled) {
             self.cursor.at = active;
         }

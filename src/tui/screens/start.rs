@@ -6,6 +6,7 @@ use ratatui::widgets::Paragraph;
 use super::Screen;
 use crate::connect::Provider;
 use crate::data::show;
+use crate::store::PastRun;
 use crate::tui::keys::{self, Action, Binding, Motion};
 use crate::tui::theme;
 use crate::tui::widgets::{self, Cursor};
@@ -16,26 +17,62 @@ pub struct Start {
     cursor: Cursor,
 }
 
+fn told(run: &PastRun, in_full: bool, width: u16) -> Vec<Line<'static>> {
+    let style = match run.status() {
+        "succeeded" => theme::GOOD,
+        "failed" | "killed" => theme::DANGER,
+        _ => theme::WARNING,
+    };
+    let heading = Line::from(vec![
+        Span::styled(format!("  {}  ", run.when()), theme::FAINT),
+        Span::styled(show::pad(run.status(), 11, false), style),
+        Span::raw(show::clip(&run.opening.title, usize::from(width).saturating_sub(31))),
+    ]);
+    let style = if run.is_news() { theme::PLAIN } else { theme::FAINT };
+    let lines = run
+        .lines()
+        .into_iter()
+        .filter(|_| in_full)
+        .flat_map(|line| widgets::wrapped(&format!("    {line}"), style, width));
+    [heading].into_iter().chain(lines).collect()
+}
+
 impl Screen for Start {
     fn bindings(&self, _: &Wizard) -> Vec<Binding> {
         vec![keys::MOVE, keys::NEXT.labelled("choose"), keys::QUIT]
     }
 
-    fn act(&mut self, action: Action, _: &Wizard) -> Vec<Message> {
-        Vec::from_iter((action == Action::Next).then(|| Wizard::starts()[self.cursor.at].0.clone()))
+    fn act(&mut self, action: Action, wizard: &Wizard) -> Vec<Message> {
+        Vec::from_iter((action == Action::Next).then(|| wizard.starts()[self.cursor.at].0.clone()))
     }
 
-    fn shift(&mut self, motion: Motion, _: &Wizard) -> Vec<Message> {
-        self.cursor.shift(motion, Wizard::starts().len());
+    fn shift(&mut self, motion: Motion, wizard: &Wizard) -> Vec<Message> {
+        self.cursor.shift(motion, wizard.starts().len());
         Vec::new()
     }
 
     fn draw(&mut self, wizard: &Wizard, frame: &mut Frame, body: Rect) {
-        let (menu, rest) = widgets::split_top(widgets::split_top(body, 1).1, Wizard::starts().len());
-        self.cursor.draw(frame, menu, Wizard::starts().len(), |at, style| {
-            let (_, name, meaning) = Wizard::starts()[at];
-            vec![Span::styled(show::pad(name, 20, false), style), Span::styled(meaning, theme::FAINT)]
+        let (menu, rest) = widgets::split_top(widgets::split_top(body, 1).1, wizard.starts().len());
+        self.cursor.draw(frame, menu, wizard.starts().len(), |at, style| {
+            let (_, name, meaning) = &wizard.starts()[at];
+            vec![
+                Span::styled(show::pad(name, 20, false), style),
+                Span::styled(show::printable(meaning).into_owned(), theme::FAINT),
+            ]
         });
+        if !wizard.recent.is_empty() {
+            let runs = widgets::under_rule(frame, widgets::split_top(rest, 1).1, "Recent runs");
+            return frame.render_widget(
+                Paragraph::new(Vec::from_iter(
+                    wizard
+                        .recent
+                        .iter()
+                        .enumerate()
+                        .flat_map(|(at, run)| told(run, at == 0 || run.is_news(), runs.width)),
+                )),
+                runs,
+            );
+        }
         let kind = |provider: &dyn Provider| {
             let info = provider.info();
             let names = info

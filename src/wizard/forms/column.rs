@@ -13,6 +13,7 @@ const WRITE_PATTERNS: [&str; 5] = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y
 /// The field that sets a transform. They are applied in this order.
 fn field_of(transform: &Transform) -> (usize, &'static str) {
     match transform {
+        Transform::NullIf(_) => (0, "null_if"),
         Transform::Trim => (0, "trim"),
         Transform::Substring { .. } => (1, "substring"),
         Transform::ParseDate(_) => (2, "parse_date"),
@@ -130,6 +131,16 @@ impl Wizard {
             )
             .offering(patterns(&WRITE_PATTERNS)),
         ]);
+        let nulls = map
+            .transforms
+            .iter()
+            .filter_map(|found| if let Transform::NullIf(text) = found { Some(text.as_str()) } else { None });
+        fields.push(Field::text(
+            "null_if",
+            "NULL if",
+            nulls.collect::<Vec<_>>().join("|"),
+            "Values that stand for nothing, parted by |, such as n/a|-.",
+        ));
         // Each of these is on offer only for the values that it suits.
         let read_as = column.source.map(|at| plan.inferences[at].data_type).unwrap_or_default();
         let is_local = matches!(read_as, DataType::Date | DataType::DateTime { .. });
@@ -201,6 +212,17 @@ impl Wizard {
                 Box::new(move |edit| edit.key = Some(on))
             }
             "identity" => Box::new(move |edit| edit.identity = Some(on)),
+            "null_if" => {
+                let nulls = value
+                    .split('|')
+                    .map(str::trim)
+                    .filter(|text| !text.is_empty())
+                    .map(|text| Transform::NullIf(text.to_owned()));
+                Box::new(|edit| {
+                    let others = edit.transforms.drain(..).filter(|old| !matches!(old, Transform::NullIf(_)));
+                    edit.transforms = nulls.chain(others).collect();
+                })
+            }
             "skip" => Box::new(move |edit| edit.skip = on),
             "constant" => Box::new(move |edit| edit.constant = text.or(keeps_constant.then(String::new))),
             _ => {

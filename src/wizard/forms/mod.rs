@@ -4,13 +4,14 @@ mod builder;
 mod column;
 mod options;
 mod server;
+mod table;
 
 use std::path::PathBuf;
 
 use super::{Dialog, Lane, Place, Request, Wizard};
 use crate::connect::Mode;
 use crate::connect::options::CREATE_DATABASE;
-use crate::data::{Keyword, Problem, Result};
+use crate::data::{Keyword, Problem};
 use crate::stream::Location;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +30,8 @@ pub enum FormId {
     Database,
     /// How objects are copied.
     Objects,
+    /// A row that was set aside.
+    Rejected,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -107,6 +110,7 @@ impl Wizard {
             }
             FormId::Objects => "Options".to_owned(),
             FormId::Format => "Format".to_owned(),
+            FormId::Rejected => format!("Line {}", self.rejected_row().map_or("", |row| &row.line)),
             FormId::Table => format!("Where {} goes", self.table().map_or("", |table| table.name())),
             FormId::Column => format!(
                 "Column \"{}\"",
@@ -124,6 +128,7 @@ impl Wizard {
             FormId::Database => self.transfer.iter().flat_map(|transfer| transfer.database_fields()).collect(),
             FormId::Objects => self.transfer.iter().flat_map(|transfer| transfer.option_fields()).collect(),
             FormId::Format => self.format_fields(),
+            FormId::Rejected => self.rejected_fields(),
             FormId::Table => self.table_fields(),
             FormId::Column => self.column_fields().unwrap_or_default(),
             FormId::Builder => self.builder_fields(),
@@ -154,6 +159,10 @@ impl Wizard {
                 self.transfer.iter_mut().try_for_each(|transfer| transfer.set(key, value))
             }
             FormId::Format => self.set_format(key, value),
+            FormId::Rejected => {
+                self.set_rejected(key, value);
+                Ok(())
+            }
             FormId::Table => self.set_table(key, value),
             FormId::Column => self.set_column(key, value),
             FormId::Builder => self.set_builder(key, value),
@@ -181,8 +190,8 @@ impl Wizard {
         }
     }
 
-    pub(super) fn open_form(&mut self, form: FormId, field: &'static str) {
-        self.first_field = field;
+    pub(super) fn open_form(&mut self, form: FormId, field: &str) {
+        field.clone_into(&mut self.first_field);
         match form {
             FormId::QueryFile | FormId::NewDatabase => self.path_field.clear(),
             FormId::Save if !self.path_field.ends_with(".toml") => {
@@ -224,8 +233,10 @@ impl Wizard {
             _ => {
                 self.dialog = None;
                 self.pending += usize::from(matches!(form, FormId::End(_)));
-                if form == FormId::Builder {
-                    self.check_query();
+                match form {
+                    FormId::Builder => self.check_query(),
+                    FormId::Rejected => self.save_rejects(),
+                    _ => {}
                 }
             }
         }
@@ -233,74 +244,6 @@ impl Wizard {
 
     pub(super) fn typed_path(&self) -> PathBuf {
         Location::typed_path(&self.path_field, &self.here)
-    }
-
-    fn table_fields(&self) -> Vec<Field> {
-        let (Some(table), Some(destination)) = (self.table(), self.destination()) else { return Vec::new() };
-        let is_there = match table.existing {
-            Some(Ok(Some(_))) => "exists",
-            Some(Ok(None)) => "new",
-            _ => "",
-        };
-        let name = Field::text("into", "Name", &table.choice.into, "Its name at the destination.").noted(is_there);
-        let limit =
-            Some(table.choice.max_errors).filter(|most| *most > 0).map(|most| most.to_string()).unwrap_or_default();
-        let modes = destination.capabilities().modes.iter().map(|mode| (mode.word(), mode.word()));
-        let mode = Field::choice("mode", "Mode", table.choice.mode.word(), modes, "What to do if it is there already.");
-        destination
-            .capabilities()
-            .many_tables
-            .then_some(name)
-            .into_iter()
-            .chain([
-                mode.noted(table.choice.mode.meaning()),
-                Field::flag(
-                    "verify",
-                    "Verify",
-                    table.choice.verify,
-                    "Read it back, and keep it only if every row is equal.",
-                ),
-                Field::text(
-                    "max_errors",
-                    "Set aside",
-                    &limit,
-                    "So many bad rows may go to a file instead of failing the copy.",
-                )
-                .noted(if limit.is_empty() { "no rows" } else { "rows at most" }),
-            ])
-            .collect()
-    }
-
-    fn set_table(&mut self, key: &str, value: &str) -> Result<()> {
-        if key == "mode" {
-            return Mode::from_word(value).map(|mode| self.set_mode(self.current, mode));
-        } else if key == "max_errors" {
-            let most = if value.trim().is_empty() { Ok(0) } else { value.trim().parse() };
-            self.tables[self.current].choice.max_errors = most.map_err(|_| Problem::usage("type a number"))?;
-            if self.tables[self.current].fault().is_some() {
-                self.read_again();
-            }
-            let rehearsed = self.tables[self.current].rehearsed.take();
-            self.replan(self.current);
-            self.tables[self.current].rehearsed = rehearsed;
-            return Ok(());
-        } else if key == "verify" {
-            self.tables[self.current].choice.verify = value == "true";
-            self.replan(self.current);
-            return Ok(());
-        }
-        let allowed = self.destination().map_or(value.to_owned(), |destination| destination.provider.table_name(value));
-        if value.trim().is_empty() || allowed != value {
-            return Err(Problem::usage(if value.trim().is_empty() {
-                "type a name".to_owned()
-            } else {
-                format!("not allowed; try {allowed}")
-            }));
-        }
-        let table = &mut self.tables[self.current];
-        (table.choice.into, table.named, table.existing) = (allowed, true, None);
-        self.replan(self.current);
-        Ok(())
     }
 
     fn save_fields(&self) -> Vec<Field> {

@@ -42,6 +42,7 @@ impl Transferring {
             };
             self.databases = databases.iter().map(state).collect();
             self.current = self.chosen().next().unwrap_or(0);
+            self.take_up_draft();
         }
         self.ends[usize::from(role == Role::Destination)] = Some((end, databases));
         self.forget_findings();

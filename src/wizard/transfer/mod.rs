@@ -2,6 +2,7 @@
 //! too when the user chooses objects in place of tables.
 
 mod checklist;
+mod draft;
 mod flow;
 mod forms;
 mod reopen;
@@ -11,6 +12,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use checklist::{Checklist, Item, Tick};
+pub use draft::TransferDraft;
 pub use review::review_of;
 
 use super::{Step, Wizard};
@@ -48,6 +50,7 @@ pub struct Transferring {
     /// As they were typed, and as they were last understood.
     types: (String, Vec<(String, DataType)>),
     is_confirmed: bool,
+    restored: Option<TransferDraft>,
 }
 
 #[derive(Default)]
