@@ -92,12 +92,14 @@ impl Merge<'_> {
 
 /// A table that two connections can load, although it will show only with the first one's commit.
 pub struct Shared {
-    /// The second, whose rows are committed when the load ends.
+    /// The second, which commits its own rows.
     pub link: Box<dyn Link>,
     /// The table's name until then.
     pub quoted: String,
     /// What the first runs after that.
     pub afterwards: Vec<String>,
+    /// Both write the same page, which on some machines makes two slower than one.
+    pub may_contend: bool,
 }
 
 /// For a table that is left out of listings. It is the same on every run, so that the next one clears away what a killed

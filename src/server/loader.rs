@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender};
 use std::thread;
+use std::time::Instant;
 
 use super::blame::blame;
 use super::catalog::Database;
@@ -13,6 +14,7 @@ use super::load::{Stage, all_stored};
 use super::options::{CHECK_CONSTRAINTS, KEEP_IDENTITY, TABLE_LOCK};
 use super::session::Work;
 use super::suspects::Suspects;
+use super::trial::Trial;
 use super::{ForeignKey, Load, PartKind, Shared};
 use crate::connect::{Savepoint, Target};
 use crate::data::{Batch, Kind, Problem, Result, names};
@@ -31,6 +33,8 @@ pub struct Loader {
     afterwards: Vec<String>,
     /// A second connection that loads the same table.
     helper: Option<Box<Self>>,
+    /// See [`Shared::may_contend`].
+    may_contend: bool,
 }
 
 impl Loader {
@@ -71,6 +75,7 @@ impl Loader {
             foreign_keys,
             afterwards,
             helper: None,
+            may_contend: false,
         })
     }
 
@@ -84,8 +89,10 @@ impl Loader {
         if !is_bare || !is_plain_load || !database.link.loads_directly(&self.load, &[]) {
             return Ok(());
         }
-        let Some(Shared { mut link, quoted, afterwards }) = database.link.share(&self.load)? else { return Ok(()) };
-        self.load.quoted = quoted;
+        let Some(Shared { mut link, quoted, afterwards, may_contend }) = database.link.share(&self.load)? else {
+            return Ok(());
+        };
+        (self.load.quoted, self.may_contend) = (quoted, may_contend);
         self.afterwards.extend(afterwards);
         link.begin()?;
         link.start_load(&self.load)?;
@@ -98,6 +105,7 @@ impl Loader {
             foreign_keys: Vec::new(),
             afterwards: Vec::new(),
             helper: None,
+            may_contend: false,
         }));
         Ok(())
     }
@@ -107,20 +115,37 @@ impl Loader {
         self.suspend_self_references()?;
         let (waiting, has_failed) = (Mutex::new(waiting.into_iter().enumerate()), AtomicBool::new(false));
         let next = || waiting.lock().ok()?.next().filter(|_| !has_failed.load(Ordering::Relaxed));
-        let first_failure = |loader: &mut Self| {
-            let failure = std::iter::from_fn(next).find_map(|(number, segment)| {
-                let failure = loader.load(&segment).err().map(|problem| (number, problem));
+        // `goes_on` hears how many seconds each row of a segment took.
+        let first_failure = |loader: &mut Self, goes_on: &mut dyn FnMut(f64) -> bool| {
+            while let Some((number, segment)) = next() {
+                let (started, rows) = (Instant::now(), segment.iter().map(Batch::rows).sum::<usize>());
+                let loaded = loader.load(&segment);
                 // Nobody may be left to reuse the batches.
                 let _ = done.send(segment);
-                failure
-            });
-            has_failed.fetch_or(failure.is_some(), Ordering::Relaxed);
-            failure
+                if let Err(problem) = loaded {
+                    has_failed.store(true, Ordering::Relaxed);
+                    return Some((number, problem));
+                } else if !goes_on(started.elapsed().as_secs_f64() / rows as f64) {
+                    break;
+                }
+            }
+            None
         };
-        let mut helper = self.helper.take();
+        let (mut helper, mut trial) = (self.helper.take(), Trial::default());
+        let first = if self.may_contend { first_failure(self, &mut |time| trial.needs_more_alone(time)) } else { None };
         let failures = thread::scope(|scope| {
-            let helping = helper.as_deref_mut().map(|helper| scope.spawn(|| first_failure(helper)));
-            [first_failure(self), helping.and_then(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))]
+            let helping = helper.as_deref_mut().map(|helper| {
+                // It commits while the other is still at work.
+                scope.spawn(|| {
+                    first_failure(helper, &mut |time| trial.is_of_help(time))
+                        .or_else(|| Some((usize::MAX, helper.work.database.link.checkpoint(true).err()?)))
+                })
+            });
+            [
+                first,
+                first_failure(self, &mut |_| true),
+                helping.and_then(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))),
+            ]
         });
         self.helper = helper;
         failures.into_iter().flatten().min_by_key(|(number, _)| *number).map_or(Ok(()), |(_, problem)| Err(problem))
@@ -242,7 +267,7 @@ impl Loader {
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        self.helper.take().into_iter().try_for_each(|mut helper| helper.work.database.link.commit())?;
+        self.helper = None;
         let link = &mut self.work.database.link;
         self.stage
             .iter()

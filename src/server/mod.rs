@@ -19,6 +19,7 @@ mod source;
 mod spool;
 mod suspects;
 pub mod tabbed;
+mod trial;
 mod uses;
 mod wire;
 mod writer;

@@ -65,20 +65,24 @@ impl Suspects {
             format!("(SELECT count(*) FROM {table} t WHERE {})", pairs.collect::<Vec<_>>().join(" AND "))
         };
         let place = format!("s.c{}", used.len());
-        let is_taken = unique.iter().map(|(key, columns)| {
-            let turn = format!(
-                "row_number() OVER (PARTITION BY {} ORDER BY {place})",
+        // MariaDB miscounts where a window and a subquery stand in one expression.
+        let turn = |(number, (key, _)): (usize, &(Vec<usize>, _))| {
+            format!(
+                ", row_number() OVER (PARTITION BY {} ORDER BY {place}) AS turn{number}",
                 key.iter().map(value).collect::<Vec<_>>().join(", ")
-            );
-            format!("({} AND ({turn} > 1 OR {} > 0))", given(key), exists(key, &load.quoted, columns))
+            )
+        };
+        let turns: String = unique.iter().enumerate().map(turn).collect();
+        let is_taken = unique.iter().enumerate().map(|(number, (key, columns))| {
+            format!("({} AND (s.turn{number} > 1 OR {} > 0))", given(key), exists(key, &load.quoted, columns))
         });
         let is_orphan = foreign
             .iter()
             .map(|(key, parent)| format!("({} AND {} = 0)", given(key), exists(key, &parent.quoted, &parent.columns)));
         let query = format!(
-            "SELECT n FROM (SELECT {place} AS n, CASE WHEN {} THEN 1 ELSE 0 END AS is_bad FROM {} s) x WHERE is_bad = 1",
-            is_taken.chain(is_orphan).collect::<Vec<_>>().join(" OR "),
-            stage.name()
+            "SELECT {place} FROM (SELECT s.*{turns} FROM {} s) s WHERE {}",
+            stage.name(),
+            is_taken.chain(is_orphan).collect::<Vec<_>>().join(" OR ")
         );
         Ok(Some(Self { sources: used.iter().map(|at| load.sources[*at]).collect(), stage, query }))
     }

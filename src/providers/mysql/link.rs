@@ -21,7 +21,7 @@ const USUAL_SETTINGS: &str =
     "SET foreign_key_checks = 1, time_zone = DEFAULT /*M!100201 , check_constraint_checks = 1 */";
 
 /// Rows in a hidden table are committed this often, since taking them back takes as long as loading them did.
-const COMMIT_HIDDEN_EVERY: Duration = Duration::from_millis(200);
+const COMMIT_HIDDEN_EVERY: Duration = Duration::from_millis(500);
 
 pub struct MySqlLink {
     login: Login,
@@ -313,7 +313,12 @@ impl Link for MySqlLink {
         Ok(opened.ok().map(|connection| {
             let mut link = Self::new(connection, &self.login);
             link.is_helper = true;
-            Shared { link: Box::new(link), quoted: load.quoted.clone(), afterwards: vec!["COMMIT".to_owned()] }
+            Shared {
+                link: Box::new(link),
+                quoted: load.quoted.clone(),
+                afterwards: vec!["COMMIT".to_owned()],
+                may_contend: true,
+            }
         }))
     }
 

@@ -35,7 +35,6 @@ fn spell(value: Value, east: i16, out: &mut Vec<u8>) {
     match value {
         Value::Boolean(flag) => out.push(if flag { b'1' } else { b'0' }),
         Value::Binary(bytes) => tabbed::escape(bytes, out),
-        // The server's time goes by the byte.
         Value::DateTime(date, clock) => Value::DateTime(date, Clock::shortest(clock.time)).write(out),
         Value::Zoned(date, clock, own) => {
             let (day, nanos) = days::shifted(days::day_number(date), clock.nanos(), east - own);
@@ -45,6 +44,20 @@ fn spell(value: Value, east: i16, out: &mut Vec<u8>) {
                 .write(out);
         }
         other => other.write(out),
+    }
+}
+
+/// The server's time goes by the byte, and it reads a date as well from its digits alone.
+fn spell_briefly(value: Value, field: &Field, east: i16, out: &mut Vec<u8>) {
+    let start = out.len();
+    spell(value, east, out);
+    if field.column.data_type.has_date() && matches!(value, Value::Date(_) | Value::DateTime(..)) {
+        let mut end = start;
+        for at in start..out.len() {
+            out[end] = out[at];
+            end += usize::from(!matches!(out[at], b'-' | b' ' | b':'));
+        }
+        out.truncate(end);
     }
 }
 
@@ -90,8 +103,9 @@ impl Connection {
             for batch in rows {
                 let mut left = 0..batch.rows();
                 while !left.is_empty() {
-                    let mut lines =
-                        Bytes::from(tabbed::lines(batch, &mut left, load, |value, _, out| spell(value, east, out)));
+                    let mut lines = Bytes::from(tabbed::lines(batch, &mut left, load, |value, field, out| {
+                        spell_briefly(value, field, east, out)
+                    }));
                     while !lines.is_empty() && pieces.send(lines.split_to(lines.len().min(PIECE))).await.is_ok() {}
                 }
             }

@@ -83,6 +83,6 @@ impl PostgresLink {
             table.quoted,
             Postgres.quote(&table.name)
         )];
-        Ok(link.run(&create).ok().map(|_| Shared { link: Box::new(link), quoted, afterwards }))
+        Ok(link.run(&create).ok().map(|_| Shared { link: Box::new(link), quoted, afterwards, may_contend: false }))
     }
 }

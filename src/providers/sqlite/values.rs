@@ -1,5 +1,7 @@
 //! From stored values to a batch.
 
+use std::string::FromUtf8Error;
+
 use rusqlite::types::ValueRef;
 
 use super::types;
@@ -87,9 +89,15 @@ impl Filling {
     }
 
     pub fn deliver(&mut self, columns: &[Column], deliver: Deliver) -> Result<Flow> {
-        match std::str::from_utf8(&self.text) {
-            Ok(text) if !self.starts_broken => self.batch.arena.text.push_str(text),
-            _ => return Err(self.broken_text(columns)),
+        // The batch's own buffer takes the next rows, so no text is copied again.
+        let spare = std::mem::take(&mut self.batch.arena.text).into_bytes();
+        match String::from_utf8(std::mem::replace(&mut self.text, spare)) {
+            Ok(text) if !self.starts_broken => self.batch.arena.text = text,
+            other => {
+                return Err(
+                    self.broken_text(&other.map_or_else(FromUtf8Error::into_bytes, String::into_bytes), columns)
+                );
+            }
         }
         self.batch.check_size()?;
         let flow = deliver(&mut self.batch)?;
@@ -98,8 +106,8 @@ impl Filling {
         Ok(flow)
     }
 
-    fn broken_text(&self, columns: &[Column]) -> Problem {
-        let is_broken = |&(row, column): &(usize, usize)| matches!(self.batch.columns[column][row], Slot::Text(span) if std::str::from_utf8(&self.text[span.range()]).is_err());
+    fn broken_text(&self, text: &[u8], columns: &[Column]) -> Problem {
+        let is_broken = |&(row, column): &(usize, usize)| matches!(self.batch.columns[column][row], Slot::Text(span) if std::str::from_utf8(&text[span.range()]).is_err());
         let mut cells = (0..self.batch.rows()).flat_map(|row| (0..columns.len()).map(move |column| (row, column)));
         let (row, column) = cells.find(is_broken).unwrap_or_default();
         Problem::source("the text is not valid UTF-8")
