@@ -14,14 +14,16 @@ fn a_run_finishes_without_its_terminal_and_the_next_start_says_how_once() {
     // The run has to wait for this.
     let holder = rusqlite::Connection::open(folder.path("shop.db")).unwrap();
     holder.execute_batch("BEGIN IMMEDIATE").unwrap();
-    pty.send("\r").wait_for("Copying").signal("HUP").drain();
-    assert!(folder.out("history").contains("running"));
-    drop(holder);
-    assert_eq!((pty.exit_code(), folder.query("shop.db", "SELECT sum(n) FROM t")), (0, vec!["3".to_owned()]));
+    let code = pty.send("\r").wait_for("Copying").exit_code_without_terminal(|| {
+        assert!(folder.out("history").contains("running"));
+        drop(holder);
+    });
+    assert_eq!((code, folder.query("shop.db", "SELECT sum(n) FROM t")), (0, vec!["3".to_owned()]));
     Pty::start(&folder, "t.csv", &[]).wait_for("While you were away, t.csv → shop.db: Copied 2 rows");
     let mut again = Pty::start(&folder, "", &[]);
     again.wait_for("Recent runs").wait_for("succeeded  t.csv → shop.db");
     assert!(!String::from_utf8_lossy(&again.written).contains("While you were away"));
+    assert!(!again.screen().contains("at Run"));
 }
 
 #[test]
@@ -67,6 +69,15 @@ fn a_wizard_that_was_cut_off_is_offered_again_until_it_is_finished() {
 }
 
 #[test]
+fn a_query_is_kept_while_it_is_typed() {
+    let folder = shop();
+    let mut pty = Pty::start(&folder, "shop.db q.csv", &[]);
+    pty.wait_for("[Tables]").send("s").wait_for("The query works").send("e WHERE 7 = 7").wait_for("7 = 7").drain();
+    pty.signal("KILL");
+    Pty::start(&folder, "", &[]).wait_for("Carry on").send("\x1b[F\r").wait_for("WHERE 7 = 7");
+}
+
+#[test]
 fn the_wizard_for_databases_is_offered_again_too() {
     let folder = shop();
     let mut pty = Pty::start(&folder, "copy-database shop.db", &[]);
@@ -101,6 +112,8 @@ fn neither_a_draft_nor_the_history_holds_a_password() {
     for path in glob::glob(&format!("{}/.rowferry/**/*.json*", folder.root().display())).unwrap() {
         assert!(!std::fs::read_to_string(path.unwrap()).unwrap().contains(&password));
     }
+    let mut typed = Pty::start(&folder, &format!("{} b.db", db.url), &[]);
+    assert_eq!(typed.wait_for("left unfinished").send("\r").wait_for("[Columns]").signal("HUP").exit_code(), 130);
     let mut again = Pty::start(&folder, "", &[]);
     again
         .wait_for("Carry on")

@@ -78,7 +78,7 @@ fn a_table_goes_through_sqlite_and_back_byte_for_byte() {
     let csv = lines("id,postcode,city,price,day,moment,note", 20_000, row);
     let folder = Folder::with("t.csv", &csv);
     let ran = folder.run("copy t.csv t.db").succeeds();
-    assert_eq!((ran.err.lines().count(), &*ran.out), (1, ""), "no progress bar when piped: {}", ran.err);
+    assert_eq!((ran.err.lines().count(), &*ran.out), (2, ""), "no progress bar when piped: {}", ran.err);
     folder.run("copy t.db back.csv").succeeds();
     assert!(folder.read("back.csv") == csv);
 }

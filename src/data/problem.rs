@@ -33,6 +33,8 @@ pub enum Remedy {
     Database,
     /// Whether to set the row aside.
     SetAside,
+    /// Whether to carry on after an earlier run.
+    Resume,
 }
 
 /// A value that a column would not take, from which a fix can be worked out.

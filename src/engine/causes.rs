@@ -109,7 +109,8 @@ impl Causes {
             lines.extend(examples.iter().map(example).chain(examples[0].fix.iter().map(|fix| format!("  {fix}"))));
         }
         lines.extend(
-            (self.earlier > 0).then(|| format!("{} before the checkpoint", show::counted(self.earlier, "row"))),
+            (self.earlier > 0)
+                .then(|| format!("{} set aside before the checkpoint", show::counted(self.earlier, "row"))),
         );
         let others = self.rows - self.earlier - self.all.iter().map(|cause| cause.rows).sum::<u64>();
         lines.extend((others > 0).then(|| format!("{} for other reasons", show::counted(others, "row"))));

@@ -230,7 +230,7 @@ pub fn run_step(run: Run, index: usize, unit: Arc<Unit>, books: &Books) -> StepR
     } else if let Some((mark, place)) = ledger.mark(index).zip(report.copied_to.as_ref()) {
         let rows = show::counted(mark.written(), "row");
         report.aftermath =
-            Some(format!("{place} holds {rows} of this job, which are committed. --resume carries on after them."));
+            Some(format!("{place} holds {rows} of this job, committed. --resume carries on from there."));
         (report.written, report.earlier, report.rejected) =
             (mark.written().saturating_sub(before), before, Causes::after(mark.rejected));
         report.is_partial = true;

@@ -83,6 +83,20 @@ impl RejectsFile {
         *text = spelled.collect::<Vec<_>>().join(&self.punctuation.delimiter);
     }
 
+    /// A quote that is left open would swallow the rows after it.
+    pub fn set_text(&mut self, row: usize, text: &str) -> Result<()> {
+        let Punctuation { delimiter, quote } = &self.punctuation;
+        let is_open = |was_open: bool, part: &str| {
+            let toggles = part.matches(*quote).count() % 2 == 1;
+            if was_open { !toggles } else { toggles && part.starts_with(*quote) }
+        };
+        if text.split(delimiter.as_str()).fold(false, is_open) {
+            return Err(Problem::value("a quote is not closed").fix("Close it, or take it out."));
+        }
+        text.clone_into(&mut self.rows[row].text);
+        Ok(())
+    }
+
     /// In the order of the source.
     pub fn to_text(&self) -> String {
         let (marks, mut rows) = (&self.punctuation, Vec::from_iter(&self.rows));

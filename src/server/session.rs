@@ -118,7 +118,11 @@ impl Session for ServerSession {
     fn commit_so_far(&mut self) -> Result<()> {
         self.stage()?;
         let database = &mut self.work()?.database;
-        database.link.commit().and_then(|()| database.link.begin()).map(|()| database.forget_hidden())
+        // As in `publish`. Whatever comes next notices a cancel.
+        let cancel = std::mem::take(&mut database.link.wire().cancel);
+        let committed = database.link.commit().and_then(|()| database.link.begin());
+        database.link.wire().cancel = cancel;
+        committed.map(|()| database.forget_hidden())
     }
 
     fn apply(&mut self, sql: &str) -> Result<()> {

@@ -20,6 +20,8 @@ pub struct Mark {
     pub rejected: u64,
     /// The sum of those rows' fingerprints.
     pub print: u64,
+    /// The fingerprint of the table's name and the first row, by which the job is known under another name.
+    pub head: u64,
     /// Changes with what the step is told to do, and with the file that it reads.
     pub stamp: u64,
     /// The step made its table.

@@ -1,6 +1,7 @@
 //! Takes over the terminal, and gives it back whatever happens.
 
 use std::io::{self, BufWriter, Stderr};
+use std::mem::ManuallyDrop;
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyEventKind};
@@ -20,7 +21,8 @@ pub enum Happening<T> {
 }
 
 pub struct Terminal<T> {
-    screen: ratatui::Terminal<CrosstermBackend<BufWriter<Stderr>>>,
+    /// Its own drop panics on a terminal that has gone.
+    screen: ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stderr>>>>,
     sender: Sender<Happening<T>>,
     receiver: Receiver<Happening<T>>,
     colour: bool,
@@ -44,7 +46,10 @@ impl<T: Send + 'static> Terminal<T> {
                 report(panic);
             }
         }));
-        let screen = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(32 << 10, io::stderr())))?;
+        let screen = ManuallyDrop::new(ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
+            32 << 10,
+            io::stderr(),
+        )))?);
         let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let terminal = Self { screen, sender: sender.clone(), receiver, colour };
         enable_raw_mode()?;

@@ -305,7 +305,7 @@ impl Wizard {
             _ if self.transfer.as_ref().is_some_and(|transfer| transfer.unconfirmed_moves().is_some()) => {
                 self.dialog = Some(Dialog::Confirm(self.losses()))
             }
-            Finish::Run => match self.losses() {
+            Finish::Run => match [self.repeats(), self.losses()].concat() {
                 losses if losses.is_empty() => self.start_run(),
                 losses => self.dialog = Some(Dialog::Confirm(losses)),
             },
@@ -348,6 +348,7 @@ impl Wizard {
         Some(match report.problems().next().map(|problem| problem.kind) {
             _ if self.has_failed_replay() => Step::Mend,
             _ if self.transfer.is_some() => Step::Review,
+            _ if report.problems().any(|problem| problem.remedy == Some(Remedy::Resume)) => Step::Columns,
             Some(Kind::Source) if self.uses_query => Step::Tables,
             Some(Kind::Source) if self.steps().contains(&Step::Format) => Step::Format,
             Some(Kind::Source) => Step::Source,

@@ -308,10 +308,11 @@ impl Wizard {
         }
         for (place, (locator, options)) in [Place::Source, Place::Destination].into_iter().zip(&draft.ends) {
             let located = self.registry.locate(locator, &self.here);
-            self.set_locator(
-                place,
-                located.map_or(locator.clone(), |(found, _): (Location, _)| found.typed_from(&self.here)),
-            );
+            // One that has just been typed again has its password.
+            if self.location(place).to_string() != *locator {
+                let typed = located.map_or(locator.clone(), |(found, _): (Location, _)| found.typed_from(&self.here));
+                self.set_locator(place, typed);
+            }
             let options: Options = options.iter().cloned().collect();
             let provider = self.registry.choose(&self.location(place), &options, None).ok();
             let browser = self.browser_mut(place);

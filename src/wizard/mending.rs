@@ -100,13 +100,14 @@ impl Wizard {
         }
     }
 
-    pub(super) fn set_rejected(&mut self, key: &str, value: &str) {
-        let Some(Mending { file, row, edited, .. }) = &mut self.mending else { return };
-        edited[*row] = true;
+    pub(super) fn set_rejected(&mut self, key: &str, value: &str) -> Result<()> {
+        let Some(Mending { file, row, edited, .. }) = &mut self.mending else { return Ok(()) };
         match key.parse() {
             Ok(column) => file.set_field(*row, column, value),
-            Err(_) => value.clone_into(&mut file.rows[*row].text),
+            Err(_) => file.set_text(*row, value)?,
         }
+        edited[*row] = true;
+        Ok(())
     }
 
     /// Edits go to the file at once, so that none is lost with the terminal.

@@ -19,7 +19,7 @@ mod running;
 mod tables;
 mod transfer;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 pub use browser::{Browser, Entry, Place, fuzzy};
@@ -157,6 +157,8 @@ pub struct Wizard {
     path_field: String,
     /// What has been saved over the package that is being edited.
     saved_texts: Vec<String>,
+    /// The routes of the tables that have been copied.
+    landed: HashSet<String>,
     /// Presses of Enter that wait for an answer.
     pending: usize,
     asked: requests::Asked,
@@ -208,6 +210,7 @@ impl Wizard {
             finish: None,
             path_field: String::new(),
             saved_texts: Vec::new(),
+            landed: HashSet::new(),
             asked: requests::Asked::default(),
             effects: Vec::new(),
         };

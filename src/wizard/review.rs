@@ -55,6 +55,23 @@ impl Wizard {
         own.into_iter().chain(others).collect()
     }
 
+    /// "orders.csv to shop.db · orders"
+    pub(super) fn route_of(&self, at: usize) -> Option<String> {
+        let table = self.tables.get(at)?;
+        let from = self.source()?.table_label(Role::Source, table.name());
+        Some(format!("{from} to {}", self.destination()?.table_label(Role::Destination, &table.choice.into)))
+    }
+
+    /// The appends that this wizard has run already.
+    pub(super) fn repeats(&self) -> Vec<String> {
+        let appends =
+            self.chosen().filter(|at| self.transfer.is_none() && self.tables[*at].choice.mode == Mode::Append);
+        let routes = appends.filter_map(|at| self.route_of(at)).filter(|route| self.landed.contains(route));
+        routes
+            .map(|route| format!("Rows have just been copied from {route}, and may be added a second time."))
+            .collect()
+    }
+
     pub(super) fn review_lines(&self) -> Vec<Line> {
         let Some((package, _)) = self.package(Path::new("copy")) else { return Vec::new() };
         let commands = match &self.reopened {
@@ -72,11 +89,11 @@ impl Wizard {
             (
                 "Bad rows",
                 self.chosen()
-                    .filter_map(|at| self.rehearsal_verdict(at))
-                    .filter(|(tone, _)| *tone != Tone::Plain)
-                    .map(|(tone, text)| line(tone, text))
+                    .filter_map(|at| Some((at, self.rehearsal_verdict(at).filter(|(tone, _)| *tone != Tone::Plain)?)))
+                    .map(|(at, (tone, text))| line(tone, self.naming(self.tables[at].name(), text)))
                     .collect(),
             ),
+            ("Copied already", self.repeats().into_iter().map(|repeat| line(Tone::Danger, repeat)).collect()),
             ("Will be destroyed", self.losses().into_iter().map(|loss| line(Tone::Danger, loss)).collect()),
             ("Worth knowing", self.notes().into_iter().map(|note| line(Tone::Warning, note)).collect()),
             ("The same from a shell", commands.map(|words| (Tone::Command, words)).collect()),
@@ -93,8 +110,12 @@ impl Wizard {
         )
     }
 
+    /// Where there are several tables, a line has to say which it is about.
+    fn naming(&self, table: &str, text: String) -> String {
+        if self.plans().nth(1).is_some() { format!("{table}: {text}") } else { text }
+    }
+
     fn notes(&self) -> Vec<String> {
-        let several = self.plans().nth(1).is_some();
         let mut notes = Vec::new();
         for plan in self.plans() {
             let lossy = plan.columns.iter().filter_map(|column| match &column.verdict {
@@ -109,7 +130,7 @@ impl Wizard {
                 .chain(plan.survey.description.notes.clone())
                 .chain(plan.shortened())
                 .chain(lossy);
-            notes.extend(own.map(|note| if several { format!("{}: {note}", plan.choice.rows.name()) } else { note }));
+            notes.extend(own.map(|note| self.naming(plan.choice.rows.name(), note)));
         }
         notes.extend(self.destination().and_then(|destination| TablePlan::uncarried(self.plans(), destination)));
         if let Some(to) = self.destination().filter(|_| self.with_job(|job| job.is_batched()) == Some(true)) {
@@ -145,19 +166,15 @@ impl Wizard {
     }
 
     fn describe_copy(&self, copy: &CopyTask, table: Option<usize>) -> String {
-        let (Some(table), Some(ends)) = (table.map(|at| &self.tables[at]), self.ends()) else {
+        let Some((at, route)) = table.and_then(|at| Some((at, self.route_of(at)?))) else {
             return format!(": {}", copy.to.mode.word());
         };
-        let rows = table.size().unwrap_or("the rows".to_owned());
-        let (from, to) = (
-            ends.source.table_label(Role::Source, table.name()),
-            ends.destination.table_label(Role::Destination, &table.choice.into),
-        );
+        let rows = self.tables[at].size().unwrap_or("the rows".to_owned());
         let how = match copy.to.mode {
             Mode::Create | Mode::Append => String::new(),
             other => format!(" ({})", other.word()),
         };
-        format!(": {rows} from {from} to {to}{how}")
+        format!(": {rows} from {route}{how}")
     }
 }
 

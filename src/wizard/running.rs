@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{Effect, Lane, Place, Replaces, Request, Step, Transferring, Wizard};
 use crate::catalog::TableEntry;
 use crate::connect::Mode;
-use crate::data::{Problem, Result};
+use crate::data::{Problem, Remedy, Result};
 use crate::engine::{Event, Outcome, Progress, Report, Start, Status, StepReport};
 use crate::package::{Package, PackageFile, UNSAVED};
 use crate::plan::{Job, TablePlan, Transfer};
@@ -204,7 +204,12 @@ impl Wizard {
         if report.outcome() == Outcome::Succeeded {
             self.start = Start::Afresh;
             self.note_rejects(&report, &loads);
-        } else if !is_replay && report.steps.iter().any(|step| step.is_partial || step.took_effect()) {
+            let landed: Vec<String> = loads.iter().filter_map(|(_, at, _)| self.route_of(*at)).collect();
+            self.landed.extend(landed);
+        } else if !is_replay
+            && (report.steps.iter().any(|step| step.is_partial || step.took_effect())
+                || report.problems().any(|problem| problem.remedy == Some(Remedy::Resume)))
+        {
             self.start = Start::Resume;
         }
         self.drafting.is_stale = true;

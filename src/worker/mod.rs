@@ -123,7 +123,9 @@ fn answer(request: Request, sources: &Sources, cancel: &Cancel, send: &(dyn Fn(M
             }
             _ => Output::save(&path, text.as_bytes()).map(|()| Some(path)),
         }),
-        Request::Run(package, base, start) => Answer::Ran(run(&package, &base, start, sources, cancel, send)),
+        Request::Run(package, base, start) => {
+            Answer::Ran(run(&package, &base, start, sources, cancel, send, &|report| report))
+        }
         Request::KeepDraft(text) => {
             // The wizard works without one.
             let _ = sources.store.as_ref().map(|store| store.keep_draft(text.as_deref()));
@@ -142,12 +144,13 @@ fn answer(request: Request, sources: &Sources, cancel: &Cancel, send: &(dyn Fn(M
             _ => Output::save(&path, text.as_bytes()).map(|()| text),
         }),
         Request::Replay(package, file) => {
-            let ran = run(&package, PackageFile::folder(&file), Start::Restart, sources, cancel, send);
-            Answer::Ran(ran.map(|report| retire_rejects(report, &file)))
+            let retire = |report| retire_rejects(report, &file);
+            Answer::Ran(run(&package, PackageFile::folder(&file), Start::Restart, sources, cancel, send, &retire))
         }
     }
 }
 
+/// The history has the report as `conclude` leaves it.
 fn run(
     package: &Package,
     base: &Path,
@@ -155,11 +158,18 @@ fn run(
     sources: &Sources,
     cancel: &Cancel,
     send: &(dyn Fn(Message) + Sync),
+    conclude: &dyn Fn(Report) -> Report,
 ) -> Result<Report> {
     guarded(|| {
         sources.registry.secrets.release();
         let (bound, events) = (&package.bind_to_run(&sources.registry, base)?, &|event| send(Message::Event(event)));
-        Ok(engine::run(Run { bound, sources, cancel, events, start, guesses: &HashMap::new() }))
+        let (run, record) = (
+            Run { bound, sources, cancel, events, start, guesses: &HashMap::new() },
+            engine::Record::of_package(bound, start, sources),
+        );
+        let mut report = conclude(engine::run_recorded(run, &record));
+        record.end(&mut report);
+        Ok(report)
     })
 }
 

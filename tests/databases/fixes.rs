@@ -68,13 +68,18 @@ mod widening {
             "varchar(9)",
             "varchar(9)",
         )]);
-        screen
-            .press("w")
-            .shows(&["all fit"])
-            .press("<Enter>")
-            .shows(&["--widen", "widen columns"])
-            .press("<Enter>")
-            .shows(&["Done"]);
+        screen.press("w").shows(&["all fit"]).press("<Enter>").shows(&["--widen", "widen columns"]).press("<Enter>");
+        // Babelfish cannot be told to keep a column's collation or its NOT NULL.
+        if server == Server::SqlServer {
+            screen.shows(&["not currently supported", "is unchanged"]);
+            folder.write("t.csv", "n,city\n70000,Ulm\n");
+            folder.run(&format!("copy t.csv {} --mode append --widen n=bigint", place.url())).succeeds();
+            return assert_eq!(
+                (place.sql("SELECT n FROM t"), place.sql(&settings)),
+                (vec!["70000".to_owned()], before)
+            );
+        }
+        screen.shows(&["Done"]);
         assert_eq!(
             (place.sql("SELECT city FROM t WHERE n < 80000 ORDER BY n"), place.sql(&settings)),
             (vec!["Villingen".to_owned(), "Ulm".to_owned()], before)
@@ -105,9 +110,10 @@ fn rows_that_were_set_aside_are_edited_and_replayed(engine: Engine) {
         .shows(&["3 set aside"])
         .press("e")
         .shows(&["Set aside in t-rejects.csv", "3 rows · 0 edited"]);
-    screen.press("<Enter><Clear>4;4;03/04/2021<Enter><End><Enter><Clear>2,75<Enter>").shows(&["2 edited"]);
+    screen.press("<Enter><Clear>4;4;\"03<Enter>").shows(&["quote is not closed"]);
+    screen.press("<Clear>4;4;03/04/2021<Enter><End><Enter><Clear>2,75<Enter>").shows(&["2 edited"]);
     assert!(folder.read("t-rejects.csv").contains(";2;2,75;03/04/2021\n"));
-    screen.press("r").shows(&["Done", "2 written, 1 set aside"]);
+    screen.press("r").shows(&["Done", "2 written, 1 set aside", "source line 4"]);
     assert_eq!(
         folder.read("t-rejects.csv"),
         "rowferry_line;rowferry_reason;id;price;day\n4;column id: 3 is already in t;3;3,25;03/04/2021\n"
@@ -126,6 +132,19 @@ fn the_rejects_of_a_typed_source_are_replayed_with_their_types() {
     let mut screen = Screen::open(&folder, "a.db b.db");
     screen.press("<Enter><Enter><Down><Enter><Enter>x<Enter><Enter>e<Enter><Clear>2<Enter>r").shows(&["1 written"]);
     assert_eq!(folder.query("b.db", "SELECT * FROM t WHERE id = 2"), ["2|1.5|[0, 255]|''"]);
+}
+
+#[test]
+fn an_append_that_is_half_done_is_resumed_and_one_that_is_done_is_not_repeated_unasked() {
+    let folder = Folder::with("t.csv", "id\n1\n2\n3\n9\n");
+    folder.execute("a.db", "CREATE TABLE t (id int CHECK (id < 5))");
+    folder.run("copy t.csv a.db --mode append --batch-rows 2").exits(1);
+    folder.write("t.csv", "id\n1\n2\n3\n4\n");
+    let mut screen = Screen::open(&folder, "t.csv a.db");
+    screen.press("<Enter*3><Down><Enter>m<Down*3>2<Enter><Enter*3>").shows(&["did not finish", "r resume"]);
+    screen.press("r").shows(&["Done", "2 written"]);
+    screen.press("<Esc>").shows(&["Copied already"]).press("<Enter>").shows(&["Type yes"]);
+    assert_eq!(folder.query("a.db", "SELECT count(*) FROM t"), ["4"]);
 }
 
 fn a_copy_in_batches_is_resumed_with_one_key(engine: Engine) {

@@ -254,6 +254,75 @@ fn a_package_resumes_at_the_step_that_failed() {
 }
 
 #[test]
+fn a_truncate_commits_nothing_until_it_has_a_good_row() {
+    let rows = |good| lines("id,n", 9, |id| format!("{id},{}", if id == good { 1 } else { 5000 }));
+    let folder = Folder::with("t.csv", rows(0));
+    folder.execute("a.db", &format!("{TABLE}; INSERT INTO t VALUES (77, 0)"));
+    let line = "copy t.csv a.db --mode truncate --batch-rows 2 --max-errors 20";
+    folder.run(line).exits(1).says(&["every row is bad"]);
+    assert_eq!(folder.query("a.db", IDS), ["1|77"]);
+    folder.write("t.csv", rows(6));
+    folder.run(line).exits(3).says(&["1 written, 8 set aside"]);
+    assert_eq!(folder.query("a.db", IDS), ["1|6"]);
+}
+
+#[test]
+fn a_replace_that_fails_in_its_first_batch_says_that_the_old_table_is_gone() {
+    let folder = Folder::with("t.csv", "id\n1\n1\n");
+    folder.execute("a.db", TABLE);
+    folder.run("copy t.csv a.db --mode replace --key id --batch-rows 5").exits(1).says(&["had its name is gone"]);
+}
+
+#[test]
+fn a_half_done_append_is_known_by_its_rows_under_another_name() {
+    let folder = Folder::with("t.csv", ten(8));
+    folder.execute("a.db", "CREATE TABLE t (id int, n int CHECK (n < 1000))");
+    let line = |file: &str| format!("copy {file} a.db --into t --mode append --batch-rows 3 --resume");
+    folder.run(&line("t.csv")).exits(1);
+    folder.write("mended.csv", ten(0));
+    folder.run(&line("mended.csv")).exits(1).says(&["a job of another name began with the same row, added 6 rows"]);
+    folder.write("other.csv", "id,n\n100,1\n");
+    folder.run(&line("other.csv")).succeeds();
+    assert_eq!(folder.query("a.db", IDS), ["7|121"]);
+}
+
+#[test]
+fn the_steps_that_were_done_are_checked_too() {
+    let folder = Folder::new();
+    folder.execute(
+        "s.db",
+        "CREATE TABLE a (n int); CREATE TABLE b (n int); INSERT INTO a VALUES (1); INSERT INTO b VALUES (9)",
+    );
+    folder.execute("d.db", "CREATE TABLE a (n int); CREATE TABLE b (n int CHECK (n < 5))");
+    let line = "copy s.db d.db --table a --table b --mode append --batch-rows 1 --resume";
+    folder.run(line).exits(1);
+    folder.execute("d.db", "DELETE FROM a");
+    folder.run(line).exits(1).says(&["a has 0 rows, where the earlier run had written 1"]);
+    folder.execute("s.db", "UPDATE b SET n = 2");
+    folder.run(line).succeeds().says(&["s.db has changed since load a was done"]);
+    assert_eq!(folder.query("d.db", "SELECT a.n, b.n FROM a, b"), ["1|2"]);
+}
+
+#[test]
+fn a_copy_of_a_database_that_has_gone_is_made_again() {
+    let folder = shop();
+    folder.run("copy-database shop.db a.db").succeeds();
+    folder.run("copy-database shop.db a.db --resume").succeeds().says(&["nothing to do"]);
+    std::fs::remove_file(folder.path("a.db")).unwrap();
+    folder.run("copy-database shop.db a.db --resume").succeeds();
+    folder.run("verify shop.db a.db").succeeds();
+}
+
+#[test]
+fn a_newer_run_in_one_transaction_counts_for_more_than_an_old_checkpoint() {
+    let (one, other) = (Folder::with("t.csv", ten(0)), Folder::with("t.csv", "id,n\n11,1\n"));
+    let line = format!("copy t.csv {} --mode append", one.path("a.db").display());
+    one.run(&format!("{line} --batch-rows 3")).succeeds();
+    other.run(&line).succeeds();
+    other.run(&format!("{line} --resume")).succeeds().says(&["nothing to do"]);
+}
+
+#[test]
 fn a_step_that_commits_batches_cannot_join_a_transaction() {
     let folder = Folder::with("p.toml", STEPS.replace("BATCHES", "batch_rows = 3\ntransaction = \"join\""));
     folder.run("check p.toml").exits(2).says(&["cannot join a transaction"]);

@@ -20,7 +20,7 @@ const TABLE: &str = "CREATE TABLE t (id int PRIMARY KEY, name varchar(120))\nGO\
 const COUNTS: &str = "SELECT count(*), count(DISTINCT id) FROM t";
 
 fn rows() -> Folder {
-    Folder::with("t.csv", lines("id,name", ROWS, |id| format!("{id},{}", "x".repeat(100))))
+    Folder::with("t.csv", lines("id,name", ROWS, |id| format!("{id},{}", "x".repeat(101))))
 }
 
 fn cut(db: &Database) -> String {

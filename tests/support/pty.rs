@@ -98,6 +98,17 @@ impl Pty {
         self
     }
 
+    /// Closes the terminal, as a dropped SSH session does, and waits for the program's end after `meanwhile`.
+    pub fn exit_code_without_terminal(&mut self, meanwhile: impl FnOnce()) -> u32 {
+        self.output = mpsc::channel().1;
+        // What is drawn next ends the thread that holds the terminal open.
+        self.resize(81, 24).keyboard = Box::new(std::io::sink());
+        self.master = native_pty_system().openpty(PtySize::default()).unwrap().master;
+        std::thread::sleep(Duration::from_millis(300));
+        meanwhile();
+        self.child.wait().unwrap().exit_code()
+    }
+
     /// Waits for the end, and checks that the terminal was given back.
     #[track_caller]
     pub fn exit_code(&mut self) -> u32 {

@@ -23,11 +23,15 @@ pub struct Batches {
     rows: u64,
     print: u64,
     committed: u64,
+    head: u64,
+    /// Other jobs that were left half done, and whose rows this one must not add again.
+    rivals: Vec<Mark>,
 }
 
 impl Batches {
-    pub fn new(size: Option<u64>, earlier: Mark) -> Self {
-        Self { size: size.unwrap_or(u64::MAX), committed: earlier.rows, earlier, rows: 0, print: 0 }
+    pub fn new(size: Option<u64>, earlier: Mark, table: &str, rivals: Vec<Mark>) -> Self {
+        let head = XxHash3_64::oneshot(table.to_lowercase().as_bytes());
+        Self { size: size.unwrap_or(u64::MAX), committed: earlier.rows, earlier, rows: 0, print: 0, head, rivals }
     }
 
     /// Whether the next row has been committed already.
@@ -37,6 +41,23 @@ impl Batches {
 
     pub fn is_due(&self) -> bool {
         self.rows.saturating_sub(self.committed) >= self.size
+    }
+
+    /// Begins the next batch without a commit.
+    pub fn postpone(&mut self) {
+        self.committed = self.rows;
+    }
+
+    fn note_first_row(&mut self) -> Result<()> {
+        self.head ^= self.print;
+        let Some(rival) = self.rivals.iter().find(|rival| rival.head == self.head) else { return Ok(()) };
+        let rows = show::counted(rival.written(), "row");
+        Err(Problem::destination(format!(
+            "a job of another name began with the same row, added {rows}, and did not finish"
+        ))
+        .fix(format!(
+            "To resume it, give the source, the step and the variables the names and values that they had. {RESTART}"
+        )))
     }
 
     /// The rows from `first` on that are either all behind, or all in the next commit.
@@ -49,6 +70,9 @@ impl Batches {
             (0..batch.columns.len())
                 .for_each(|column| encode(batch.get(row, column), DataType::Any, false, &mut bytes));
             self.print = self.print.wrapping_add(XxHash3_64::oneshot(&bytes));
+            if self.rows == 0 && row == first {
+                self.note_first_row()?;
+            }
         }
         self.rows += rows.len() as u64;
         if was_behind && !self.is_behind() && self.print != self.earlier.print { Err(self.changed()) } else { Ok(rows) }
@@ -59,7 +83,7 @@ impl Batches {
         Problem::source(format!(
             "it has changed: the {rows} that an earlier run committed no longer come first, as they were"
         ))
-        .fix(format!("Put it and its mapping back as they were. {RESTART}"))
+        .fix(format!("Put them and their mapping back as they were, those that were set aside too. {RESTART}"))
     }
 
     /// For a commit of all the rows seen.
@@ -68,7 +92,7 @@ impl Batches {
             return Err(self.changed());
         }
         self.committed = self.rows;
-        Ok(Mark { rows: self.rows, print: self.print, ..others })
+        Ok(Mark { rows: self.rows, print: self.print, head: self.head, ..others })
     }
 }
 

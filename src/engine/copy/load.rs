@@ -40,6 +40,8 @@ struct Landing<'a> {
     sent: Option<&'a mut ReadBack>,
     /// Which of the committed rows were set aside is not known.
     knows_earlier_rows: bool,
+    /// The first commit loses the table's old rows.
+    empties: bool,
     read: u64,
     changed: u64,
 }
@@ -98,8 +100,12 @@ impl Landing<'_> {
             let rows = self.batches.as_mut().map_or(Ok(left.clone()), |batches| batches.take(batch, left.start))?;
             left.start = rows.end;
             if is_behind { self.pass_over(batch, rows) } else { self.write(batch, rows, writer) }?;
-            if self.batches.as_ref().is_some_and(Batches::is_due) {
-                return Ok(true);
+            let would_only_empty =
+                self.empties && self.rejects.as_ref().is_some_and(|found| found.causes.rows == self.read);
+            match self.batches.as_mut().filter(|batches| batches.is_due()) {
+                Some(batches) if would_only_empty => batches.postpone(),
+                Some(_) => return Ok(true),
+                None => {}
             }
         }
     }
@@ -163,7 +169,8 @@ impl Copy<'_> {
             target: &target,
             rejects,
             knows_earlier_rows: earlier.as_ref().is_none_or(|mark| mark.rejected == 0),
-            batches: earlier.map(|mark| Batches::new(self.batch_rows, mark)),
+            batches: earlier.map(|mark| Batches::new(self.batch_rows, mark, &target.table, self.rivals(&target.table))),
+            empties: self.task.to.mode.destroys_rows(),
             sent,
             read: 0,
             changed: 0,
@@ -197,8 +204,9 @@ impl Copy<'_> {
         rejects.into_iter().for_each(|rejects| rejects.finish(self.context.unit, &self.to.location, report));
         (report.written, report.skipped, report.changed) = (mark.written(), summary.skipped(), changed);
         report.notes.extend(summary.all_notes());
-        report.verified = read_back.is_some();
         let label = self.to.table_label(Role::Destination, &target.table);
-        read_back.map_or(Ok(()), |sent| self.verify(sent, selection, mapper, label)).map(|()| mark)
+        let verified = read_back.map(|sent| self.verify(sent, selection, mapper, label)).transpose()?;
+        report.verified = verified.is_some();
+        Ok(mark)
     }
 }

@@ -97,7 +97,7 @@ impl Copy<'_> {
         let selection = selection.pinned(&description);
         report.copied_to = Some(self.to.table_label(Role::Destination, &name));
 
-        let rejects = self.rejects(&selection, &description, self.earlier.as_ref())?;
+        let rejects = self.rejects(&selection, &description, self.earlier.as_ref(), report)?;
         let at_destination = |problem| self.at_destination(problem);
         let session = context.unit.session(self.to)?;
         let committed = self.earlier.as_ref().filter(|mark| mark.rows > 0);
@@ -123,8 +123,11 @@ impl Copy<'_> {
         // Not every server can commit a new table and its first checkpoint as one.
         if is_new && self.batch_rows.is_some() {
             lock(&session).commit_so_far().map_err(at_destination)?;
-            report.aftermath =
-                Some(format!("{} has been made, and has no rows yet.", self.to.table_label(Role::Destination, &name)));
+        }
+        if self.batch_rows.is_some() && self.has_made(&name) {
+            let old = if self.swaps_rows(&name) { " Any table that had its name is gone." } else { "" };
+            let label = self.to.table_label(Role::Destination, &name);
+            report.aftermath = Some(format!("{label} has been made, and has no rows yet.{old}"));
         }
         report.notes.extend(self.resumption_note(committed));
         let columns = mapper.names();
@@ -147,8 +150,7 @@ impl Copy<'_> {
             maps: &maps,
             mapper: &mapper,
         };
-        let had_rows = matches!(self.task.to.mode, Mode::Append | Mode::Upsert)
-            && !lock(context.created).contains(&(self.task.to.connection.clone(), target.table.to_lowercase()));
+        let had_rows = matches!(self.task.to.mode, Mode::Append | Mode::Upsert) && !self.has_made(&target.table);
         let read_back = self.task.verify.then(|| {
             ReadBack::new(
                 passage,
@@ -166,6 +168,17 @@ impl Copy<'_> {
             watch: guess.map(|guess| guess.watch(&description)),
         };
         self.load(load, &session, report)
+    }
+
+    fn has_made(&self, table: &str) -> bool {
+        lock(self.context.created).contains(&(self.task.to.connection.clone(), table.to_lowercase()))
+    }
+
+    /// The half-done jobs that this one, as it starts an append, might be repeating.
+    fn rivals(&self, table: &str) -> Vec<Mark> {
+        let starts = self.earlier.as_ref().is_some_and(|mark| mark.rows == 0);
+        let may_repeat = starts && self.task.to.mode == Mode::Append && !self.has_made(table);
+        if may_repeat { self.context.ledger.unfinished_at(&self.task.to.connection) } else { Vec::new() }
     }
 
     fn resumption_note(&self, committed: Option<&Mark>) -> Option<String> {

@@ -64,6 +64,7 @@ impl Copy<'_> {
         selection: &Selection,
         source: &Description,
         earlier: Option<&Mark>,
+        report: &mut StepReport,
     ) -> Result<Option<Rejects>> {
         if self.task.max_errors == 0 {
             return Ok(None);
@@ -78,6 +79,12 @@ impl Copy<'_> {
             let path = named.clone().or_else(|| Some(bound.base.join(Path::new(&saved.name).file_name()?)))?;
             GrowingFile::reopen(&path, (saved.length, saved.print)).map(|file| (path, Sink::Growing(Box::new(file))))
         });
+        report.notes.extend(saved.filter(|_| continued.is_none()).map(|saved| {
+            format!(
+                "Rows before the checkpoint were set aside in {}, which has been changed or removed since.",
+                saved.name
+            )
+        }));
         let (path, sink) = match (continued, named) {
             (Some((path, sink)), _) => (path, Some(sink)),
             // Somebody has been mending its rows, so it stays as it is.
@@ -105,7 +112,7 @@ impl Copy<'_> {
 impl Rejects {
     pub fn require_some_good(&self, read: u64) -> Result<()> {
         let nothing = || {
-            Problem::value("every row is bad, and the table's old rows would be lost for none")
+            Problem::value("every row is bad, so there is none to take the place of the table's old rows")
                 .showing(self.causes.lines())
         };
         if read > 0 && self.causes.rows == read { Err(nothing()) } else { Ok(()) }
@@ -129,7 +136,13 @@ impl Rejects {
                     .map(|line| format!("  {line}"));
                 return Err(problem.clone().showing([limit].into_iter().chain(earlier).collect()));
             }
-            self.causes.add(problem);
+            if self.is_replay {
+                let text = &batch.arena.text[batch.origins[*row].text.range()];
+                let line = text.split(&self.punctuation.delimiter).next().unwrap_or_default();
+                self.causes.add(&problem.clone().at(format!("source line {line}")));
+            } else {
+                self.causes.add(problem);
+            }
             let line = self.line(batch, *row, problem);
             self.put(&line).map_err(|problem| problem.about(self.path.display()))?;
         }

@@ -54,6 +54,8 @@ pub struct Ledger<'a> {
     marks: Mutex<Vec<Option<Mark>>>,
     /// The connections that hold their steps' marks.
     holders: HashSet<&'a str>,
+    /// By connection, the marks of other jobs that were left half done.
+    unfinished: HashMap<&'a str, Vec<Mark>>,
     /// A step that waits for a failure runs for each one.
     answers_failure: Vec<bool>,
     record: &'a Record<'a>,
@@ -81,6 +83,7 @@ impl<'a> Ledger<'a> {
             keys: steps.iter().map(|step| identity::key(job, step)).collect(),
             marks: Mutex::default(),
             holders: HashSet::new(),
+            unfinished: HashMap::new(),
             answers_failure: answers_failure(steps),
             record,
             notes: Vec::new(),
@@ -158,6 +161,8 @@ impl<'a> Ledger<'a> {
             marks[step] = found.remove(&self.keys[step]);
             has_marks |= marks[step].is_some();
         }
+        let is_in_the_way = |mark: &Mark| !mark.is_done && mark.written() > 0 && self.run.start != Start::Restart;
+        self.unfinished.insert(connection, found.into_values().filter(is_in_the_way).collect());
         self.holders.extend((takes_batches || has_marks).then_some(connection));
         Ok(has_marks.then_some(unit))
     }
@@ -166,12 +171,21 @@ impl<'a> Ledger<'a> {
     fn take_up(&mut self, mut past: Past, marks: &mut [Option<Mark>]) -> Result<bool> {
         // A job that was finished in one transaction has left no checkpoints.
         let has_checkpoints = marks.iter().any(Option::is_some);
-        for (at, step) in self.steps().iter().enumerate().filter(|(at, _)| !has_checkpoints || !self.is_held(*at)) {
-            if let Some(entry) =
-                past.steps.remove(&self.keys[at]).filter(|_| !self.destination(at).location.is_stream())
-            {
-                marks[at] = standing::settle(self.run, step, entry)?;
+        for (at, step) in self.steps().iter().enumerate() {
+            let entry = past.steps.remove(&self.keys[at]).filter(|_| !self.destination(at).location.is_stream());
+            match entry {
+                Some(entry) if !has_checkpoints || !self.is_held(at) => {
+                    marks[at] = standing::settle(self.run, step, entry)?
+                }
+                // The checkpoint may be that of an older run, of another file of the same name.
+                Some(Entry::Done { mark, .. })
+                    if marks[at].as_ref().is_some_and(|held| held.is_done) && mark.stamp == self.stamp(at) =>
+                {
+                    marks[at] = Some(mark)
+                }
+                _ => {}
             }
+            marks[at].take_if(|_| standing::has_lost_its_copy(self.run, step));
         }
         let is_done = |at: usize| marks[at].as_ref().is_some_and(|mark| mark.is_done);
         // The copies of a plan may be the same job with and without steps that make and index their tables.
@@ -185,7 +199,7 @@ impl<'a> Ledger<'a> {
             skipped.into_iter().for_each(|at| marks[at] = Some(Mark { is_done: true, ..Mark::default() }));
         }
         let afresh = standing::review(self.run, marks, is_finished)?;
-        self.notes.extend(afresh.clone());
+        self.notes.extend(afresh.clone().map_or_else(|| standing::outdated(self.run, marks), |why| vec![why]));
         Ok(afresh.is_none())
     }
 
@@ -215,6 +229,10 @@ impl<'a> Ledger<'a> {
 
     pub fn mark(&self, step: usize) -> Option<Mark> {
         lock(&self.marks)[step].clone()
+    }
+
+    pub fn unfinished_at(&self, connection: &str) -> Vec<Mark> {
+        self.unfinished.get(connection).cloned().unwrap_or_default()
     }
 
     pub fn stamp(&self, step: usize) -> u64 {

@@ -2,9 +2,9 @@
 
 use super::identity::{file_stamp, stamp};
 use crate::connect::{Mode, Role, Rows, Selection, Source};
-use crate::data::{Problem, Result, show};
+use crate::data::{Problem, Remedy, Result, show};
 use crate::engine::Run;
-use crate::package::{CopyTask, IfExists, SqlTask, Step, TableRole, Task};
+use crate::package::{CopyTask, IfExists, ObjectsTask, SqlTask, Step, TableRole, Task};
 use crate::store::{Entry, Mark};
 
 pub const RESTART: &str = "--restart begins again from the first row.";
@@ -55,7 +55,8 @@ pub fn refuse_repeats(run: Run, marks: &[Option<Mark>]) -> Result<()> {
             let rows = show::counted(mark.written(), "row");
             return Err(Problem::destination(format!("an earlier run of this job added {rows}, and did not finish"))
                 .about(label)
-                .fix(format!("--resume carries on after them. {RESTART}")));
+                .fix(format!("--resume carries on after them. {RESTART}"))
+                .mended_by(Remedy::Resume));
         }
     }
     Ok(())
@@ -86,6 +87,33 @@ fn stored(run: Run, copy: &CopyTask, mark: &Mark) -> Result<Option<(String, u64)
     Ok(Some((to.table_label(Role::Destination, &name), rows)))
 }
 
+/// Whether a database that the step copied has been dropped or emptied since.
+pub fn has_lost_its_copy(run: Run, step: &Step) -> bool {
+    let Task::Objects(ObjectsTask { to, script: None, drop_source: None, .. }) = &step.task else { return false };
+    let to = &run.bound.endpoints[to];
+    if to.location.path().is_some() && !to.location.has_content() {
+        return true;
+    }
+    let tables = run.sources.with(to, run.cancel, |source| source.tables());
+    run.sources.forget(&to.location);
+    tables.map_or_else(|problem| problem.remedy == Some(Remedy::Database), |tables| tables.is_empty())
+}
+
+/// A note for each step that is passed over, though what it reads is no longer the same.
+pub fn outdated(run: Run, marks: &[Option<Mark>]) -> Vec<String> {
+    let note = |(step, mark): (&Step, &Option<Mark>)| {
+        let (mark, from) = (mark.as_ref()?, &run.bound.endpoints[step.task.reads()?]);
+        (mark.is_done && mark.rows > 0 && mark.stamp != stamp(run.bound, step, run.cancel)).then(|| {
+            format!(
+                "{} has changed since {} was done, and that was not done again.",
+                from.label(Role::Source),
+                step.name
+            )
+        })
+    };
+    run.bound.package.steps.iter().zip(marks).filter_map(note).collect()
+}
+
 /// Nothing if the run may build on the marks, or else why it has to start afresh.
 pub fn review(run: Run, marks: &[Option<Mark>], is_finished: bool) -> Result<Option<String>> {
     let steps = &run.bound.package.steps;
@@ -95,11 +123,18 @@ pub fn review(run: Run, marks: &[Option<Mark>], is_finished: bool) -> Result<Opt
     for (step, mark) in steps.iter().zip(marks) {
         let (Task::Copy(copy), Some(mark)) = (&step.task, mark) else { continue };
         if is_finished && stamp(run.bound, step, run.cancel) != mark.stamp {
-            return Err(Problem::source("it has changed since this job finished, so there is nothing to resume")
-                .about(run.bound.endpoints[&copy.from.connection].label(Role::Source))
-                .fix("Run it without --resume to copy it as it is now."));
+            let what = if copy.from.query.is_some() { "it or the query" } else { "it" };
+            return Err(Problem::source(format!(
+                "{what} has changed since this job finished, so there is nothing to resume"
+            ))
+            .about(run.bound.endpoints[&copy.from.connection].label(Role::Source))
+            .fix("Run it without --resume to copy it as it is now."));
         }
-        if mark.is_done && (has_users_sql || !is_finished) {
+        let empties_it = |(other, mark): (&Step, &Option<Mark>)| {
+            matches!(&other.task, Task::Copy(CopyTask { to, .. }) if other.name != step.name && mark.is_some()
+                && to.mode.destroys_rows() && (&to.connection, &to.table) == (&copy.to.connection, &copy.to.table))
+        };
+        if mark.is_done && (has_users_sql || steps.iter().zip(marks).any(empties_it)) {
             would_repeat |= adds_rows(run, copy);
             continue;
         }

@@ -130,8 +130,8 @@ impl Link for SqlServerLink {
     fn refine(&self, field: &mut Field, record: &Record) {
         let column = &mut field.column;
         let collation = field.collation.as_ref().map(|name| format!(" COLLATE {name}")).unwrap_or_default();
-        column.restated =
-            (record.text(9) == "0").then(|| collation + if column.not_null { " NOT NULL" } else { " NULL" });
+        // ALTER COLUMN allows NULL unless told otherwise, whatever the session's settings.
+        column.restated = (record.text(9) == "0").then(|| collation + if column.not_null { " NOT NULL" } else { "" });
         column.native_is_local |= field.base == "rowversion";
         if let ("varchar" | "char" | "text", DataType::Text { length }, Some(page)) =
             (field.base.as_str(), column.data_type, record.number(8))

@@ -34,7 +34,8 @@ impl Screen for Query {
 
     fn capture(&mut self, input: &Input, _: &Wizard) -> Option<Vec<Message>> {
         if self.editor.as_mut()?.handle(input) {
-            return Some(Vec::new());
+            // So that the draft has it.
+            return self.editor.as_ref().map(|editor| vec![Message::SetQuery(editor.text())]);
         }
         self.editor.take().map(|editor| vec![Message::SetQuery(editor.text()), Message::CheckQuery])
     }

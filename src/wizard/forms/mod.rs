@@ -159,10 +159,7 @@ impl Wizard {
                 self.transfer.iter_mut().try_for_each(|transfer| transfer.set(key, value))
             }
             FormId::Format => self.set_format(key, value),
-            FormId::Rejected => {
-                self.set_rejected(key, value);
-                Ok(())
-            }
+            FormId::Rejected => self.set_rejected(key, value),
             FormId::Table => self.set_table(key, value),
             FormId::Column => self.set_column(key, value),
             FormId::Builder => self.set_builder(key, value),
