@@ -165,7 +165,7 @@ impl TablePlan {
                 Transform::Round(kept),
             )),
             (Misfit::LosesTime, _) => {
-                Some(("cut off the time of day".to_owned(), Transform::FormatDate("%Y-%m-%d".to_owned())))
+                Some(("cut off the time of day".to_owned(), Transform::FormatDate(Transform::DATE_ALONE.to_owned())))
             }
             _ => None,
         };

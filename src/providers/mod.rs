@@ -7,6 +7,10 @@ mod postgres;
 mod sqlite;
 mod text;
 
+/// For its fuzz target.
+#[doc(hidden)]
+pub use postgres::binary::Form as PostgresForm;
+
 use crate::connect::{Provider, Registry};
 use crate::server::ServerProvider;
 

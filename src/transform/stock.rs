@@ -44,6 +44,9 @@ const FORMS: [&str; 10] = [
 ];
 
 impl Transform {
+    /// The pattern that cuts off the time of day.
+    pub const DATE_ALONE: &str = "%Y-%m-%d";
+
     /// The type of its results, unless that is the type of its input.
     pub fn yields(&self) -> Option<DataType> {
         match self {
@@ -70,6 +73,9 @@ impl Transform {
         match (self, old, new) {
             (Self::ParseDate(_), ..) => false,
             (Self::NullIf(_), ..) => true,
+            (Self::FormatDate(pattern), ..) if pattern == Self::DATE_ALONE => {
+                matches!(reader.moment(old), Ok(Value::DateTime(_, old) | Value::Zoned(_, old, _)) if old.time != Time::MIN)
+            }
             (_, Value::Text(old), Value::Text(new)) => old != new,
             (.., Value::Null) => false,
             (Self::Round(_), _, Value::Decimal(new)) => {

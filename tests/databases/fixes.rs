@@ -34,6 +34,12 @@ fn each_cause_has_its_fixes_and_they_become_part_of_the_package() {
 }
 
 #[test]
+fn a_moment_at_midnight_is_not_changed_by_losing_its_time() {
+    let folder = Folder::with("t.csv", "at\n2021-04-03 00:00:00\n2021-04-03 10:05:00\n");
+    folder.run("copy t.csv a.db --transform 'at=format_date(%Y-%m-%d)'").succeeds().says(&["2 written (1 changed)"]);
+}
+
+#[test]
 fn a_column_of_a_new_table_is_widened_or_retyped() {
     let folder = Folder::with("t.csv", "a,b\n1,1\n70000,x\n");
     folder.run("copy t.csv a.db --type a=smallint --type b=int --max-errors 1 --save p.toml").succeeds();

@@ -13,7 +13,7 @@ use rowferry::data::{
 };
 use rowferry::engine::Survey;
 use rowferry::package::PackageFile;
-use rowferry::providers::registry;
+use rowferry::providers::{PostgresForm, registry};
 use rowferry::sql::Outline;
 use rowferry::sql::translate::{Class, Field, Relation, Translator};
 use rowferry::stream::Location;
@@ -26,7 +26,7 @@ pub struct FuzzTarget {
     pub seeds: &'static [&'static str],
 }
 
-pub const TARGETS: [FuzzTarget; 6] = [
+pub const TARGETS: [FuzzTarget; 7] = [
     FuzzTarget {
         name: "text",
         feed: text,
@@ -80,6 +80,11 @@ pub const TARGETS: [FuzzTarget; 6] = [
         )],
     },
     FuzzTarget { name: "workbook", feed: workbook, seeds: &[WORKBOOK] },
+    FuzzTarget {
+        name: "postgres",
+        feed: postgres,
+        seeds: &["\0\0\x22\x01", "\0\0\0\0\x7f\0\0\x01", "\0\x02\0\0@\0\0\x02\0\x07\x13\x01"],
+    },
 ];
 
 fn file(folder: &Path, name: &str, bytes: &[u8]) -> PathBuf {
@@ -209,6 +214,13 @@ fn package(bytes: &[u8], folder: &Path) {
         revised.steps.rotate_left(1);
         revised.name.push('x');
         let _ = (opened.revised_text(&revised), revised.to_text());
+    }
+}
+
+/// A value as the server sends it in binary.
+fn postgres(bytes: &[u8], _: &Path) {
+    for form in PostgresForm::ALL {
+        drop(form.decode(bytes, &mut String::new()).map(|value| value.to_string()));
     }
 }
 

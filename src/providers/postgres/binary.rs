@@ -33,6 +33,11 @@ pub enum Form {
 }
 
 impl Form {
+    pub const ALL: [Self; 13] = {
+        use Form::*;
+        [Boolean, Int2, Int4, Int8, Float4, Float8, Numeric, Text, Bytes, Date, Time, Timestamp, Instant]
+    };
+
     /// Nothing for a type that travels in its text form.
     pub fn of(field: &Field) -> Option<Self> {
         Some(match field.base.as_str() {

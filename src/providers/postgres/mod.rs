@@ -1,6 +1,6 @@
 //! PostgreSQL 12 and later, through tokio-postgres.
 
-mod binary;
+pub(super) mod binary;
 mod catalog;
 mod connect;
 mod definitions;

@@ -18,32 +18,6 @@ fn a_numeric_is_digits_in_base_ten_thousand() {
 }
 
 #[test]
-fn no_bytes_from_a_server_make_a_decoder_panic() {
-    let forms = [
-        Form::Boolean,
-        Form::Int2,
-        Form::Int8,
-        Form::Float4,
-        Form::Numeric,
-        Form::Text,
-        Form::Date,
-        Form::Time,
-        Form::Timestamp,
-        Form::Instant,
-    ];
-    let byte = prop_oneof![Just(0), Just(1), Just(0x7f), Just(0x80), Just(0xff), any::<u8>()];
-    let raw = prop_oneof![Just(4), Just(8), 0..16_usize]
-        .prop_flat_map(move |length| prop::collection::vec(byte.clone(), length));
-    let decode = |raw: Vec<u8>| {
-        forms.iter().for_each(|form| drop(form.decode(&raw, &mut String::new()).map(|value| value.to_string())));
-        Ok(())
-    };
-    TestRunner::new_with_rng(ProptestConfig::with_cases(20_000), TestRunner::deterministic().new_rng())
-        .run(&raw, decode)
-        .unwrap();
-}
-
-#[test]
 fn any_decimal_comes_back_with_its_scale() {
     let check = |text: String| {
         let (raw, mut spare) = (encoded(&text), String::new());
