@@ -1,5 +1,7 @@
 //! What every value of a column has shown so far. [`super::infer`] draws the conclusions.
 
+use std::collections::HashSet;
+
 use super::number_text::{self, NumberText};
 use super::time_text::{self, DateText, TimeText};
 use super::{Batch, Clock, Column, DataType, DateOrder, Decimal, DecimalMark, OwnedValue, Slot, Typing, Value};
@@ -340,6 +342,13 @@ impl TableProfile {
     pub fn add(&mut self, batch: &Batch) {
         self.rows += batch.rows() as u64;
         self.line_noun = batch.line_noun;
+        // The NULLs that stand in for a row that could not be split say nothing of its columns.
+        let mut split = Batch::default();
+        if !batch.rejections.is_empty() {
+            let unsplit: HashSet<usize> = batch.rejections.iter().map(|found| found.row).collect();
+            split.extend_with(batch, (0..batch.rows()).filter(|row| !unsplit.contains(row)));
+        }
+        let batch = if batch.rejections.is_empty() { batch } else { &split };
         for (profile, cells) in self.columns.iter_mut().zip(&batch.columns) {
             profile.add(cells, batch);
         }

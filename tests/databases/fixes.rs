@@ -40,6 +40,14 @@ fn a_moment_at_midnight_is_not_changed_by_losing_its_time() {
 }
 
 #[test]
+fn a_row_that_cannot_be_split_says_nothing_of_the_columns() {
+    let folder = Folder::with("t.csv", "id,n\n1,1\n2,2\n3,3\n4,4,4\n5,5\n");
+    let mut screen = Screen::open(&folder, "t.csv a.db");
+    screen.press("<Enter>").shows(&["A row does not fit"]).press("<Down><Enter><Enter><Enter>").shows(&["[Columns]"]);
+    assert!(!screen.text().contains("NULL in"), "{}", screen.text());
+}
+
+#[test]
 fn a_column_of_a_new_table_is_widened_or_retyped() {
     let folder = Folder::with("t.csv", "a,b\n1,1\n70000,x\n");
     folder.run("copy t.csv a.db --type a=smallint --type b=int --max-errors 1 --save p.toml").succeeds();
