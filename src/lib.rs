@@ -12,6 +12,8 @@ pub mod sql;
 
 pub mod connect;
 
+pub mod files;
+
 pub mod server;
 
 pub mod providers;

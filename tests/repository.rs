@@ -89,7 +89,7 @@ fn the_reference_has_every_option_as_it_is_declared() {
             OptionKind::Choice(choices) => {
                 choices.iter().map(|(value, _)| format!("`{value}`")).collect::<Vec<_>>().join(", ")
             }
-            OptionKind::Text { .. } | OptionKind::Secret => "text".to_owned(),
+            OptionKind::Text { .. } | OptionKind::Secret | OptionKind::Spans => "text".to_owned(),
             OptionKind::Path => "a path".to_owned(),
         };
         format!("| `{}` | {values} | {} |\n", spec.key, spec.help)

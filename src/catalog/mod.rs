@@ -19,10 +19,16 @@ pub struct TableEntry {
     pub name: String,
     /// A schema that users may write before the name.
     pub schema: Option<String>,
-    /// "table", "view", "sheet" or "file".
+    /// "table", "view", "sheet", "files" or "file". A file is its only table, and so answers to any name.
     pub kind: &'static str,
     /// Its rows, by a server's statistics.
     pub estimate: Option<u64>,
+}
+
+impl TableEntry {
+    pub fn file(name: &str) -> Self {
+        Self { name: name.to_owned(), kind: "file", ..Self::default() }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -26,7 +26,7 @@ pub fn lookup<'a>(tables: &'a [TableEntry], wanted: &str) -> Option<&'a TableEnt
         };
         tables.iter().find(|table| same(&table.name, wanted)).or_else(|| tables.iter().find(is_it))
     };
-    matching(|a, b| a == b).or_else(|| matching(names::same))
+    matching(|a, b| a == b).or_else(|| matching(names::same)).or(tables.first().filter(|only| only.kind == "file"))
 }
 
 /// The table of that name, or else all that match it as a glob. Also says whether it was named.

@@ -187,7 +187,7 @@ fn transfers(args: &DatabaseArgs, [source, destination]: [&String; 2], context: 
     }
     let named = |text: &String| {
         let (name, into) = text.split_once('=').map_or((text.as_str(), None), |(name, into)| (name, Some(into)));
-        Transfer::new([&from, &to], Some(name), into.or(Some(name).filter(|_| args.databases.len() > 1)), args.task())
+        Transfer::new([&from, &to], Some(name), into.or((args.databases.len() > 1).then_some(name)), args.task())
     };
     let mut transfers: Vec<Transfer> = args.databases.iter().map(named).collect();
     transfers.extend(args.databases.is_empty().then(|| Transfer::new([&from, &to], None, None, args.task())));

@@ -54,6 +54,11 @@ pub fn url_pairs(rest: &str) -> Pairs {
 
 /// `a=1;b="x;y";c={z}`, as ADO.NET, ODBC and JDBC write it. Inside quotes or braces, the closing one is doubled.
 pub fn semicolon_pairs(text: &str) -> Result<Pairs> {
+    Ok(attributes(text)?.iter().map(|(key, value)| pair(key, value)).collect())
+}
+
+/// The same, with each key as it is written.
+pub fn attributes(text: &str) -> Result<Vec<(String, String)>> {
     let malformed = || {
         Problem::usage("the connection string is not a list of key=value;")
             .fix("Put a value that has a semicolon in double quotes or braces.")
@@ -76,7 +81,7 @@ pub fn semicolon_pairs(text: &str) -> Result<Pairs> {
             let (bare, next) = after.split_at(after.find(';').unwrap_or(after.len()));
             (value, after) = (bare.trim_end().to_owned(), next);
         }
-        pairs.push(pair(key, &value));
+        pairs.push((key.trim().to_owned(), value));
         rest = after.trim_start_matches([';', ' ']);
     }
     Ok(pairs)

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::data::{Conventions, Keyword, Problem, Result, names, show};
+use crate::data::{Conventions, Keyword, Problem, Result, Spans, names, show};
+use crate::stream::Charset;
 
 #[derive(Clone, Copy)]
 pub enum OptionKind {
@@ -13,6 +14,8 @@ pub enum OptionKind {
     Path,
     /// A password or a reference to one.
     Secret,
+    /// The places of a line's fields, which the wizard shows on a ruler.
+    Spans,
     /// One of these values, each with its label.
     Choice(&'static [(&'static str, &'static str)]),
     /// Any text that `check` accepts, with the usual values on offer.
@@ -47,6 +50,7 @@ impl OptionSpec {
                 _ => Err(refuse("true or false")),
             },
             OptionKind::Count => Ok(value.trim().parse::<u32>().map_err(|_| refuse("a whole number"))?.to_string()),
+            OptionKind::Spans => Ok(value.parse::<Spans>()?.to_string()),
             OptionKind::Path | OptionKind::Secret => Ok(value.to_owned()),
             OptionKind::Choice(choices) => {
                 let named =
@@ -157,6 +161,68 @@ pub const HEADER: OptionSpec = OptionSpec {
     default: "true",
     help: "Whether the first row holds the column names.",
 };
+
+pub const ENCODING: OptionSpec = OptionSpec {
+    key: "encoding",
+    label: "Encoding",
+    kind: OptionKind::Text {
+        usual: &[
+            ("utf-8", "utf-8"),
+            ("windows-1252", "windows-1252"),
+            ("utf-16le", "utf-16le"),
+            ("utf-16be", "utf-16be"),
+            ("windows-1250", "windows-1250"),
+            ("windows-1251", "windows-1251"),
+            ("shift_jis", "shift_jis"),
+            ("gbk", "gbk"),
+            ("cp437", "cp437"),
+            ("cp850", "cp850"),
+        ],
+        check: |name| Charset::named(name).map(drop),
+    },
+    default: "utf-8",
+    help: "The character encoding: any that browsers know, or a DOS code page.",
+};
+
+pub const HEADER_ROWS: OptionSpec = OptionSpec {
+    key: "header_rows",
+    label: "Header rows",
+    kind: OptionKind::Count,
+    default: "1",
+    help: "How many rows the header takes. Their names are joined, and a merged cell's goes to each column under it.",
+};
+
+pub const SKIP_LAST: OptionSpec = OptionSpec {
+    key: "skip_last",
+    label: "Last rows to skip",
+    kind: OptionKind::Count,
+    default: "0",
+    help: "How many rows at the end are not part of the table, such as totals and footnotes. Empty ones do not count.",
+};
+
+pub const FILE_COLUMN: OptionSpec = OptionSpec {
+    key: "file_column",
+    label: "File column",
+    kind: OptionKind::Text { usual: &[("file", "file")], check: |_| Ok(()) },
+    default: "",
+    help: "The name of a further column, which says what file each row is from.",
+};
+
+pub const LINE_END: OptionSpec = OptionSpec {
+    key: "line_end",
+    label: "Line end",
+    kind: OptionKind::Choice(&[("lf", "LF"), ("crlf", "CRLF"), ("cr", "CR")]),
+    default: "lf",
+    help: "What ends each row: LF on Unix, CRLF on Windows.",
+};
+
+pub fn line_end(options: &Options) -> &'static str {
+    match options.text(&LINE_END) {
+        "crlf" => "\r\n",
+        "cr" => "\r",
+        _ => "\n",
+    }
+}
 
 pub const SKIP_ROWS: OptionSpec = OptionSpec {
     key: "skip_rows",

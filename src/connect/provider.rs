@@ -3,9 +3,9 @@ use std::fmt;
 use super::locator::Pairs;
 use super::{Databases, OptionSpec, Options, Reference, Secrets, Session, Source, options};
 use crate::catalog::Table;
-use crate::data::{Cancel, Keyword, Problem, Result, show};
-use crate::sql::Dialect;
-use crate::stream::Location;
+use crate::data::{Cancel, Keyword, Problem, Result, names, show};
+use crate::sql::{Dialect, Traits};
+use crate::stream::{Collection, Location};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -71,6 +71,25 @@ pub struct Capabilities {
     pub fallback: bool,
 }
 
+impl Capabilities {
+    /// Of a file that holds one table, and is made or replaced whole.
+    pub const WHOLE_FILE: Self = Self {
+        many_tables: false,
+        typed: true,
+        modes: &[Mode::Create, Mode::Replace],
+        most_rows: None,
+        single_writer: false,
+        fallback: false,
+    };
+
+    pub const READ_ONLY: Self = Self { modes: &[], ..Self::WHOLE_FILE };
+
+    /// Whether writing any table makes the whole file anew.
+    pub fn is_written_whole(self) -> bool {
+        !self.modes.contains(&Mode::Append)
+    }
+}
+
 /// What a server says of itself when a connection is tested.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Probe {
@@ -106,6 +125,31 @@ pub struct ProviderInfo {
 }
 
 impl ProviderInfo {
+    /// What most formats of files have in common.
+    pub const FILE: Self = Self {
+        id: "",
+        title: "",
+        table_noun: "file",
+        extensions: &[],
+        written_extensions: &[],
+        schemes: &[],
+        address_parts: &[],
+        port: None,
+        magic: &[],
+        capabilities: Capabilities::WHOLE_FILE,
+        connect_options: &[],
+        read_options: &[],
+        write_options: &[],
+    };
+
+    pub fn can_read(&self) -> bool {
+        !self.extensions.is_empty() || !self.schemes.is_empty()
+    }
+
+    pub fn has_extension(&self, extension: &str) -> bool {
+        self.extensions.contains(&extension) || self.written_extensions.contains(&extension)
+    }
+
     /// The options of one role, or of both.
     pub fn options(&self, role: Option<Role>) -> Vec<OptionSpec> {
         let read = if role == Some(Role::Destination) { &[] } else { self.read_options };
@@ -139,11 +183,33 @@ pub trait Provider: Sync {
         None
     }
 
+    /// What its tables can be.
+    fn traits(&self, _options: &Options) -> &'static Traits {
+        self.dialect().map_or(&Traits::UNLIMITED, Dialect::traits)
+    }
+
+    /// Whether values are given types on their way to it, even if they were text.
+    fn wants_types(&self, _options: &Options) -> bool {
+        self.info().capabilities.typed
+    }
+
+    /// Whether a file that starts so is likely one of its own. It is asked about those whose names do not tell.
+    fn recognizes(&self, _head: &[u8]) -> bool {
+        false
+    }
+
+    /// The nearest distinct names that it allows for a table's columns, where each depends on the others.
+    fn column_names(&self, wanted: Vec<String>) -> Vec<String> {
+        wanted
+    }
+
     /// Opens a location for reading. Nothing is ever written through a source.
     fn open(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Source>>;
 
     /// Begins a unit of work.
-    fn begin(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Session>>;
+    fn begin(&self, _endpoint: &Endpoint, _cancel: &Cancel) -> Result<Box<dyn Session>> {
+        Err(Problem::usage(format!("{} files can be read but not written", self.info().title)))
+    }
 
     /// The settings in a connection string that is not a plain URL, if it is one of this provider's.
     fn connection_string(&self, _text: &str) -> Option<Result<Pairs>> {
@@ -197,7 +263,7 @@ impl Endpoint {
 
     /// Whether it is reached over a connection, so that counting rows or guessing wrong costs somebody else's time.
     pub fn is_server(&self) -> bool {
-        self.info().port.is_some()
+        self.info().port.is_some() || (self.is_database() && self.location.address().is_some())
     }
 
     /// A server's database, or a file's name.
@@ -245,7 +311,44 @@ impl Endpoint {
     }
 
     pub fn capabilities(&self) -> Capabilities {
-        self.info().capabilities
+        let own = self.info().capabilities;
+        Capabilities { many_tables: own.many_tables || self.holds_files(), ..own }
+    }
+
+    /// Whether it is a folder or an archive of its provider's files.
+    pub fn holds_files(&self) -> bool {
+        !self.is_database() && self.location.holds_files()
+    }
+
+    /// The files that a glob matches, or those of its format in a folder or an archive.
+    pub fn members(&self) -> Result<Vec<std::path::PathBuf>> {
+        let is_own = |path: &std::path::PathBuf| {
+            Location::File(path.clone()).extension().is_some_and(|ending| self.info().has_extension(&ending))
+        };
+        let (all, is_glob) = (self.location.members()?, self.location.collection() == Some(Collection::Glob));
+        Ok(all.into_iter().filter(|path| is_glob || is_own(path)).collect())
+    }
+
+    /// The options for reading that are worth a look. One file needs no column for its name.
+    pub fn format_options(&self) -> Vec<&'static OptionSpec> {
+        let is_one_file = self.location.collection().is_none();
+        self.info().read_options.iter().filter(|spec| !is_one_file || spec.key != options::FILE_COLUMN.key).collect()
+    }
+
+    /// For a new file of its format.
+    pub fn written_extension(&self) -> &'static str {
+        let (known, stated) =
+            (self.info().written_extensions, self.options.get(options::FORMAT.key).map(str::to_lowercase));
+        let wanted = stated.or_else(|| self.location.extension());
+        known.iter().find(|ending| Some(**ending) == wanted.as_deref()).or(known.first()).unwrap_or(&"")
+    }
+
+    /// The nearest name that it allows for a table.
+    pub fn table_name(&self, wanted: &str) -> String {
+        match self.holds_files() {
+            true => names::shortened(names::for_file(wanted).trim_start_matches('.'), 200),
+            false => self.provider.table_name(wanted),
+        }
     }
 
     /// Whether it runs SQL, and has keys and constraints.

@@ -4,11 +4,10 @@ use super::locator::{self, Pairs};
 use super::options::{FORMAT, PASSWORD};
 use super::{Endpoint, OptionKind, Options, Provider, Reference, Role, Saved, SavedConnections, Secrets};
 use crate::data::{Cancel, Problem, Result, names, show};
-use crate::stream::{Address, Input, Location};
+use crate::stream::{Address, Collection, Input, Location};
 
 /// Well-known formats, which must not be misread as delimited text while no provider claims them.
-const OTHER_FORMATS: &[&str] =
-    &["xml", "html", "htm", "json", "jsonl", "parquet", "dbf", "mdb", "accdb", "sql", "zst", "zip", "toml"];
+const OTHER_FORMATS: &[&str] = &["toml", "pdf", "bz2", "xz", "7z", "rar", "tar", "tgz"];
 
 #[derive(Clone)]
 pub struct Registry {
@@ -62,14 +61,19 @@ impl Registry {
     /// The provider that a file's name alone points to.
     pub fn by_extension(&self, location: &Location) -> Option<&'static dyn Provider> {
         let extension = location.extension()?;
-        self.providers().find(|provider| provider.info().extensions.contains(&extension.as_str()))
+        self.providers().find(|provider| provider.info().has_extension(&extension))
     }
 
     /// The provider whose URL or connection string this is, or is about to be.
     pub fn by_text(&self, text: &str) -> Option<&'static dyn Provider> {
         match locator::scheme(text) {
             Some((scheme, _)) => self.for_scheme(&scheme).ok(),
-            None => self.providers().find(|provider| provider.connection_string(text).is_some()),
+            None => {
+                // One that starts with its provider's name may also look like another's.
+                let named =
+                    text.trim().split_once(':').and_then(|(scheme, _)| self.for_scheme(&scheme.to_lowercase()).ok());
+                named.into_iter().chain(self.providers()).find(|provider| provider.connection_string(text).is_some())
+            }
         }
     }
 
@@ -144,8 +148,16 @@ impl Registry {
         let info = provider.info();
         let kind = format.or_else(|| location.extension()).unwrap_or_default();
         let read_only = info.extensions.contains(&kind.as_str()) && !info.written_extensions.contains(&kind.as_str());
+        if info.capabilities.single_writer
+            && location.collection().is_some_and(|found| found != Collection::Glob || role == Some(Role::Source))
+        {
+            return Err(Problem::usage("a database is read and written by itself, not among other files")
+                .about(location.short())
+                .fix("Name its file, and unpack it first if need be."));
+        }
         if role == Some(Role::Destination) && (read_only || info.capabilities.modes.is_empty()) {
-            return Err(Problem::usage(format!(".{kind} files can be read but not written")).fix(self.written()));
+            let kind = if read_only { format!(".{kind}") } else { info.title.to_owned() };
+            return Err(Problem::usage(format!("{kind} files can be read but not written")).fix(self.written()));
         }
         Ok(provider)
     }
@@ -156,7 +168,9 @@ impl Registry {
     }
 
     fn named(&self, format: &str) -> Result<&'static dyn Provider> {
-        let names = |provider: &dyn Provider| [&[provider.info().id], provider.info().extensions].concat();
+        let names = |provider: &dyn Provider| {
+            [&[provider.info().id], provider.info().extensions, provider.info().written_extensions].concat()
+        };
         let of_files = || self.providers().filter(|provider| provider.info().schemes.is_empty());
         of_files().find(|provider| names(*provider).contains(&format)).ok_or_else(|| {
             Problem::usage(format!("{format} is not a format")).fix(names::suggest(format, of_files().flat_map(names)))
@@ -173,21 +187,54 @@ impl Registry {
         Problem::usage(format!("this version has no provider for {what}")).fix(format!("It has {titles}."))
     }
 
+    /// The provider of most of a collection's files. Beside others, databases and scripts do not count.
+    fn for_members(&self, location: &Location, role: Option<Role>) -> Result<Option<&'static dyn Provider>> {
+        let members =
+            if location.has_content() || role == Some(Role::Source) { location.members()? } else { Vec::new() };
+        // Only where two providers have an extension is it worth looking into each file.
+        let kind = |path: &std::path::PathBuf| {
+            let file = Location::File(path.clone());
+            let is_shared = self
+                .providers()
+                .filter(|found| file.extension().is_some_and(|own| found.info().has_extension(&own)))
+                .count()
+                > 1;
+            if is_shared { self.for_file(&file, role).ok() } else { self.by_extension(&file) }
+        };
+        let found = Vec::from_iter(members.iter().filter_map(kind));
+        let weight = |provider: &&dyn Provider| {
+            let count = found.iter().filter(|other| other.info().id == provider.info().id).count();
+            (count > 0, provider.dialect().is_none() && provider.info().can_read(), count)
+        };
+        let most = self.providers.iter().copied().rev().max_by_key(weight).filter(|best| weight(best).0);
+        let first = members.into_iter().next().filter(|_| location.collection() == Some(Collection::Glob));
+        // A glob's files may be called anything.
+        first.map_or(Ok(most), |first| self.for_file(&Location::File(first), role).map(Some))
+    }
+
     fn for_file(&self, location: &Location, role: Option<Role>) -> Result<&'static dyn Provider> {
-        let magic = location.has_content().then(|| Input::open(location, &Cancel::default()).ok()).flatten();
-        let magic = magic.map(|input| input.magic()).unwrap_or_default();
-        let by_content = self.providers().find(|p| p.info().magic.iter().any(|start| magic.starts_with(start)));
-        let by_name = self.by_extension(location);
-        let extension = location.extension();
-        if let Some(other) = extension.as_deref().filter(|e| by_name.is_none() && OTHER_FORMATS.contains(e)) {
+        let (by_name, fallback) =
+            (self.by_extension(location), self.providers().find(|found| found.info().capabilities.fallback));
+        let is_written = role == Some(Role::Destination);
+        if let Some(collection) = location.collection().filter(|found| *found != Collection::Glob || !is_written) {
+            let by_name = by_name.filter(|_| collection != Collection::Folder);
+            let of_members = if is_written { None } else { self.for_members(location, role)? };
+            return of_members.or(by_name).or(fallback).ok_or_else(|| self.unsupported("folders"));
+        }
+        let head = location.has_content().then(|| Input::open(location, &Cancel::default()).ok()).flatten();
+        let head = head.map(|input| input.magic()).unwrap_or_default();
+        let by_magic = self.providers().find(|p| p.info().magic.iter().any(|start| head.starts_with(start)));
+        let is_misnamed = by_name.is_none_or(|named| !named.info().magic.is_empty());
+        let by_content = by_magic.or_else(|| self.providers().find(|found| is_misnamed && found.recognizes(&head)));
+        if let Some(other) =
+            location.extension().filter(|ending| by_content.is_none() && OTHER_FORMATS.contains(&ending.as_str()))
+        {
             return Err(self.unsupported(&format!(".{other} files")));
         }
         // Where a name promises one format and the file is another, writing by content would be a surprise.
-        let found = if role == Some(Role::Destination) { by_name.or(by_content) } else { by_content.or(by_name) };
-        let may_fall_back = role != Some(Role::Destination) || location.is_stream() || location.has_content();
-        let fallback = || self.providers().find(|provider| provider.info().capabilities.fallback && may_fall_back);
+        let found = if is_written { by_name.or(by_content) } else { by_content.or(by_name) };
         found
-            .or_else(fallback)
+            .or(fallback.filter(|_| !is_written || location.is_stream() || location.has_content()))
             .ok_or_else(|| Problem::usage("the name does not say which format to write").fix(self.written()))
     }
 }

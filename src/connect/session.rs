@@ -130,8 +130,8 @@ pub trait Session: Send {
     /// Does all that can fail before anything shows: deferred checks, flushing, syncing.
     fn stage(&mut self) -> Result<()>;
 
-    /// Where a file that has been staged can be read.
-    fn staged_file(&self) -> Option<std::path::PathBuf> {
+    /// Where the table's file can be read, once it has been staged.
+    fn staged_file(&self, _table: &str) -> Option<std::path::PathBuf> {
         None
     }
 

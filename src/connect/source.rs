@@ -78,6 +78,8 @@ pub struct Description {
     pub notes: Vec<String>,
     pub likely_mark: Option<DecimalMark>,
     pub punctuation: Punctuation,
+    /// Its first lines as they stand, where fields are told apart by their places.
+    pub lines: Vec<String>,
 }
 
 /// How the fields of a row's original text are set apart. A source that has no such text leaves it as CSV's.
@@ -119,6 +121,8 @@ impl Description {
 pub struct ReadSummary {
     /// Lines above the table.
     pub titles: u64,
+    /// Rows below it.
+    pub footers: u64,
     pub empty_rows: u64,
     /// The read ended at the selection's limit, and there may be more.
     pub cut_short: bool,
@@ -127,14 +131,17 @@ pub struct ReadSummary {
 
 impl ReadSummary {
     pub fn skipped(&self) -> u64 {
-        self.titles + self.empty_rows
+        self.titles + self.footers + self.empty_rows
     }
 
     pub fn all_notes(&self) -> Vec<String> {
         let titles = format!("Skipped {} above the table.", show::counted(self.titles, "line"));
         let empty =
             format!("Skipped {}; keep_empty_rows=true keeps them.", show::counted(self.empty_rows, "empty row"));
-        let skipped = [(self.titles, titles), (self.empty_rows, empty)].into_iter().filter(|(count, _)| *count > 0);
+        let footers = format!("Skipped {} below the table.", show::counted(self.footers, "row"));
+        let skipped = [(self.titles, titles), (self.footers, footers), (self.empty_rows, empty)]
+            .into_iter()
+            .filter(|(count, _)| *count > 0);
         skipped.map(|(_, note)| note).chain(self.notes.iter().cloned()).collect()
     }
 }
@@ -149,6 +156,11 @@ pub trait Source: Send {
     fn heed(&mut self, _cancel: &Cancel) {}
 
     fn tables(&mut self) -> Result<Vec<TableEntry>>;
+
+    /// As a destination has them. Like files, which are read as one table, are each one here.
+    fn tables_as_written(&mut self) -> Result<Vec<TableEntry>> {
+        self.tables()
+    }
 
     /// Whether it has a table of exactly this name, for sources that can tell without listing them all.
     fn has_table(&mut self, name: &str) -> Result<bool> {

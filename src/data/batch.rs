@@ -1,4 +1,4 @@
-use super::{Datum, Problem, Value, show};
+use super::{Datum, Numbering, Problem, Value, show};
 
 /// A stretch of an [`Arena`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +30,11 @@ pub struct Arena {
 }
 
 impl Arena {
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.text.len() + self.bytes.len()
+    }
+
     #[inline(always)]
     pub fn get(&self, slot: &Slot) -> Value<'_> {
         slot.map(|span| &self.text[span.range()], |span| &self.bytes[span.range()])
@@ -80,8 +85,8 @@ pub struct Batch {
     pub rejections: Vec<Rejection>,
     /// For each row, whether a transform has changed one of its values. Empty where there are no transforms.
     pub changed: Vec<bool>,
-    /// What the source calls [`Origin::line`]: "line" or "row".
-    pub line_noun: &'static str,
+    /// Of [`Origin::line`].
+    pub numbering: Numbering,
     /// How much of the source has been read, from 0 to 1, if the reader can tell.
     pub progress: Option<f64>,
 }
@@ -117,7 +122,7 @@ impl Batch {
         self.origins.clear();
         self.rejections.clear();
         self.changed.clear();
-        self.line_noun = line_noun;
+        self.numbering.noun = line_noun;
         self.progress = None;
     }
 
@@ -133,7 +138,7 @@ impl Batch {
 
     #[inline]
     pub fn bytes(&self) -> usize {
-        self.arena.text.len() + self.arena.bytes.len()
+        self.arena.bytes()
     }
 
     #[inline(always)]
@@ -153,6 +158,12 @@ impl Batch {
         self.origins.push(Origin { line, position: line, text: Span::default() });
     }
 
+    pub fn truncate(&mut self, rows: usize) {
+        self.columns.iter_mut().for_each(|cells| cells.truncate(rows));
+        self.origins.truncate(rows);
+        self.rejections.retain(|rejection| rejection.row < rows);
+    }
+
     /// Appends the first `rows` rows of another batch, for keeping.
     pub fn extend_from(&mut self, other: &Self, rows: usize) {
         self.extend_with(other, 0..rows.min(other.rows()));
@@ -160,7 +171,7 @@ impl Batch {
 
     pub fn extend_with(&mut self, other: &Self, rows: impl Iterator<Item = usize>) {
         self.columns.resize_with(other.columns.len(), Vec::new);
-        self.line_noun = other.line_noun;
+        self.numbering.clone_from(&other.numbering);
         for row in rows {
             (0..other.columns.len()).for_each(|column| self.push(column, other.get(row, column)));
             self.origins.push(Origin { text: Span::default(), ..other.origins[row] });
@@ -172,7 +183,7 @@ impl Batch {
         std::mem::swap(&mut self.arena, &mut other.arena);
         std::mem::swap(&mut self.columns, &mut other.columns);
         std::mem::swap(&mut self.origins, &mut other.origins);
-        std::mem::swap(&mut self.line_noun, &mut other.line_noun);
+        std::mem::swap(&mut self.numbering, &mut other.numbering);
     }
 
     pub fn changed_among(&self, counts: impl Fn(usize) -> bool) -> u64 {
@@ -186,6 +197,6 @@ impl Batch {
 
     /// "line 1,204"
     pub fn position_of(&self, row: usize) -> String {
-        format!("{} {}", self.line_noun, show::count(self.origins[row].line))
+        self.numbering.name(self.origins[row].line)
     }
 }

@@ -45,7 +45,7 @@ impl Clock {
     /// Nothing outside one day.
     #[inline]
     pub fn at(nanos: i64) -> Option<Self> {
-        let seconds = Some(nanos / NANOS_PER_SECOND).filter(|_| (0..NANOS_PER_DAY).contains(&nanos))? as i32;
+        let seconds = (0..NANOS_PER_DAY).contains(&nanos).then_some(nanos / NANOS_PER_SECOND)? as i32;
         let (hour, minute, second) = ((seconds / 3600) as i8, (seconds / 60 % 60) as i8, (seconds % 60) as i8);
         Time::new(hour, minute, second, (nanos % NANOS_PER_SECOND) as i32).ok().map(Self::shortest)
     }

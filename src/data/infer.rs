@@ -1,7 +1,9 @@
 //! From a column's profile to its type, with the evidence.
 
 use super::profile::{Numbers, Profile, Times};
-use super::{Conventions, DataType, DateOrder, Decimal, DecimalMark, OwnedValue, TableProfile, Typing, Witness, show};
+use super::{
+    Conventions, DataType, DateOrder, Decimal, DecimalMark, Numbering, OwnedValue, TableProfile, Typing, Witness, show,
+};
 
 /// A question that the values cannot answer. Until the user does, the column is text.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,7 +56,7 @@ impl TableProfile {
             (true, false) => Some(DecimalMark::Point),
             (false, false) => self.likely_mark,
         };
-        let judge = |profile| Judge { profile, stated, file_mark, line_noun: self.line_noun };
+        let judge = |profile| Judge { profile, stated, file_mark, numbering: &self.numbering };
         self.columns.iter().map(|profile| judge(profile).conclude()).collect()
     }
 }
@@ -77,7 +79,7 @@ struct Judge<'a> {
     profile: &'a Profile,
     stated: Conventions,
     file_mark: Option<DecimalMark>,
-    line_noun: &'static str,
+    numbering: &'a Numbering,
 }
 
 /// A type and the reason for it.
@@ -85,7 +87,7 @@ type Finding = (DataType, String);
 
 impl Judge<'_> {
     fn cite(&self, witness: &Witness) -> String {
-        format!("{} {} has {}", self.line_noun, show::count(witness.line), show::quoted(&spelling(witness)))
+        format!("{} has {}", self.numbering.name(witness.line), show::quoted(&spelling(witness)))
     }
 
     fn text_because(&self, witness: &Witness, reason: &str) -> Finding {
@@ -207,7 +209,7 @@ impl Judge<'_> {
             return self
                 .stated
                 .decimal_mark
-                .or(Some(DecimalMark::Point).filter(|_| self.file_mark != Some(DecimalMark::Comma)));
+                .or((self.file_mark != Some(DecimalMark::Comma)).then_some(DecimalMark::Point));
         };
         let lasted = |numbers: &Numbers| numbers.refuted.as_ref().map_or(u64::MAX, |witness| witness.line);
         let has_separator = point.marked.is_some() || point.grouped.is_some();
@@ -222,9 +224,7 @@ impl Judge<'_> {
             {
                 Some(DecimalMark::Point)
             }
-            _ if point.marked.is_some() => {
-                Some(DecimalMark::Point).filter(|_| self.file_mark != Some(DecimalMark::Comma))
-            }
+            _ if point.marked.is_some() => (self.file_mark != Some(DecimalMark::Comma)).then_some(DecimalMark::Point),
             _ => self.file_mark.filter(|mark| *mark == DecimalMark::Point),
         })
     }
@@ -300,7 +300,7 @@ impl Judge<'_> {
             (Some(_), ..) => Some(DateOrder::DayFirst),
             (None, Some(_), _) => Some(DateOrder::MonthFirst),
             // No locale writes the month first with dots.
-            (None, None, Some(_)) => Some(DateOrder::DayFirst).filter(|_| !times.undotted),
+            (None, None, Some(_)) => (!times.undotted).then_some(DateOrder::DayFirst),
             (None, None, None) => Some(DateOrder::YearFirst),
         })
     }

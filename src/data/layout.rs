@@ -56,6 +56,51 @@ pub fn header(rows: &[Row]) -> (bool, String) {
     }
 }
 
+/// How many rows a header takes. A further one names columns that the rows above leave to a group, and stands over numbers.
+pub fn header_height(rows: &[Row]) -> usize {
+    const HIGHEST: usize = 5;
+    let is_blank = |row: &Row, at: usize| row.get(at).is_none_or(|cell| cell.view().is_blank());
+    let continues = |below: &usize| {
+        let (above, row) = (&rows[below - 1], &rows[*below]);
+        let is_grouped =
+            |at: usize| is_blank(above, at) && !is_blank(row, at) && !is_blank(row, at - 1) && !is_blank(above, at - 1);
+        row.iter().all(|cell| matches!(shape(cell.view()), Shape::Label | Shape::Blank))
+            && (1..row.len()).any(is_grouped)
+    };
+    let height = (1..rows.len().min(HIGHEST)).take_while(continues).count() + 1;
+    let is_data = |row: &Row| row.iter().any(|cell| !matches!(shape(cell.view()), Shape::Label | Shape::Blank));
+    // Two names over numbers are surer than one, which may be a missing value's.
+    let proofs = |last: &Row| {
+        let body = Vec::from_iter(rows[height..].iter().filter(|row| filled(row) > 0).take(20));
+        let is_typed = |at: usize| {
+            body.iter().any(|row| !is_blank(row, at))
+                && body.iter().all(|row| row.get(at).is_none_or(|cell| shape(cell.view()) != Shape::Label))
+        };
+        let names =
+            (0..last.len()).filter(|at| !is_blank(last, *at) && is_typed(*at)).map(|at| last[at].view().to_string());
+        names.collect::<std::collections::HashSet<_>>().len()
+    };
+    if height > 1 && rows[height..].iter().any(is_data) && proofs(&rows[height - 1]) > 1 { height } else { 1 }
+}
+
+/// A name for each column from a header's rows. A group's name, which a merged cell has only once, goes to all its columns.
+pub fn joined_names(header: &[Row], width: usize) -> Vec<String> {
+    let text = |row: usize, at: usize| header[row].get(at).map(|cell| cell.view().to_string()).unwrap_or_default();
+    if header.len() == 1 {
+        return (0..width).map(|at| text(0, at)).collect();
+    }
+    let mut path = vec![String::new(); header.len()];
+    let name = |at: usize| {
+        let own = Vec::from_iter((0..header.len()).map(|row| text(row, at).trim().to_owned()));
+        let first = own.iter().position(|name| !name.is_empty()).unwrap_or(0);
+        path[first..].clone_from_slice(&own[first..]);
+        let mut parts = Vec::from_iter(path.iter().map(String::as_str).filter(|name| !name.is_empty()));
+        parts.dedup();
+        parts.join(" ")
+    };
+    (0..width).map(name).collect()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
     Blank,

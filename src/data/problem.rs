@@ -33,6 +33,8 @@ pub enum Remedy {
     Database,
     /// Whether to set the row aside.
     SetAside,
+    /// Whether to replace a file that cannot be read.
+    Replace,
     /// Whether to carry on after an earlier run.
     Resume,
 }

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::number_text::{self, NumberText};
 use super::time_text::{self, DateText, TimeText};
-use super::{Batch, Clock, Column, DataType, DateOrder, Decimal, DecimalMark, OwnedValue, Slot, Typing, Value};
+use super::{
+    Batch, Clock, Column, DataType, DateOrder, Decimal, DecimalMark, Numbering, OwnedValue, Slot, Typing, Value,
+};
 
 /// A value that decided something, and its line.
 #[derive(Clone, Debug, PartialEq)]
@@ -328,7 +330,7 @@ pub struct TableProfile {
     pub(super) columns: Vec<Profile>,
     /// Suggested by the form of the file: semicolons go with a decimal comma.
     pub(super) likely_mark: Option<DecimalMark>,
-    pub(super) line_noun: &'static str,
+    pub(super) numbering: Numbering,
     pub rows: u64,
 }
 
@@ -336,12 +338,12 @@ impl TableProfile {
     pub fn new(columns: &[Column], likely_mark: Option<DecimalMark>) -> Self {
         let profile =
             |column: &Column| Profile { declared: column.data_type, typing: column.typing, ..Profile::default() };
-        Self { columns: columns.iter().map(profile).collect(), likely_mark, line_noun: "row", rows: 0 }
+        Self { columns: columns.iter().map(profile).collect(), likely_mark, numbering: Numbering::default(), rows: 0 }
     }
 
     pub fn add(&mut self, batch: &Batch) {
         self.rows += batch.rows() as u64;
-        self.line_noun = batch.line_noun;
+        self.numbering.clone_from(&batch.numbering);
         // The NULLs that stand in for a row that could not be split say nothing of its columns.
         let mut split = Batch::default();
         if !batch.rejections.is_empty() {

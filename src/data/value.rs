@@ -88,6 +88,17 @@ impl Value<'_> {
         Value::Float(fast_float2::parse(zmij::Buffer::new().format(number)).unwrap_or(number.into()))
     }
 
+    /// A number as programs write it. Nothing if it is none, or no type holds all of its digits.
+    pub fn number(text: &str) -> Option<Value<'static>> {
+        let Some((digits, _)) = text.split_once(['e', 'E']) else {
+            return text.parse().map(Value::Integer).ok().or_else(|| Decimal::parse(text).map(Value::Decimal));
+        };
+        let significant = |digits: &str| digits.replace(['.', '-', '+'], "").trim_matches('0').to_owned();
+        let number: f64 = text.parse().ok().filter(|number: &f64| number.is_finite())?;
+        let is_kept = format!("{number:e}").split('e').next().map(significant) == Some(significant(digits));
+        is_kept.then_some(Value::Float(number))
+    }
+
     pub fn owned(&self) -> OwnedValue {
         self.map(|text| (*text).to_owned(), |bytes| bytes.to_vec())
     }

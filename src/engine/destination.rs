@@ -8,7 +8,9 @@ use crate::package::IfExists;
 
 pub fn already_exists(destination: &Endpoint, table: &str) -> Problem {
     let others = destination.capabilities().modes.iter().filter(|mode| **mode != Mode::Create).map(|mode| mode.word());
-    let what = if destination.capabilities().many_tables {
+    let what = if destination.holds_files() {
+        format!("a file for {table}")
+    } else if destination.capabilities().many_tables && !destination.capabilities().is_written_whole() {
         format!("the {} {table}", destination.info().table_noun)
     } else {
         "the file".to_owned()

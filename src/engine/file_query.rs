@@ -95,6 +95,18 @@ impl FileQuery {
 }
 
 impl Source for FileQuery {
+    fn heed(&mut self, cancel: &Cancel) {
+        self.file.heed(cancel);
+    }
+
+    fn tables_as_written(&mut self) -> Result<Vec<TableEntry>> {
+        self.file.tables_as_written()
+    }
+
+    fn has_table(&mut self, name: &str) -> Result<bool> {
+        self.file.has_table(name)
+    }
+
     fn tables(&mut self) -> Result<Vec<TableEntry>> {
         self.file.tables()
     }

@@ -10,7 +10,7 @@ use crate::transform::{ColumnMap, Mapper};
 pub struct ReadBack {
     comparison: Comparison,
     sent: Fingerprints,
-    table: String,
+    pub table: String,
 }
 
 /// One table's way to its destination.

@@ -27,7 +27,7 @@ fn part_of<'a>(batch: &'a Batch, rows: &[usize], spare: &'a mut Batch) -> &'a Ba
     if rows.len() == batch.rows() {
         return batch;
     }
-    spare.reset(batch.columns.len(), batch.line_noun);
+    spare.reset(batch.columns.len(), batch.numbering.noun);
     spare.extend_with(batch, rows.iter().copied());
     spare
 }

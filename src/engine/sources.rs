@@ -63,7 +63,7 @@ impl Sources {
     }
 
     fn open(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Source>> {
-        let source = endpoint.provider.open(endpoint, cancel)?;
+        let source = crate::files::open(endpoint, cancel)?;
         Ok(
             match (
                 endpoint.provider.dialect(),
@@ -82,7 +82,9 @@ impl Sources {
                 && (a.database.is_empty() || b.database.is_empty() || names::same(&a.database, &b.database))
         };
         let identity = |endpoint| self.with(endpoint, cancel, |source| source.identity()).ok().flatten();
+        let is_other = |member: std::path::PathBuf| other.location.is_same(&Location::File(member));
         one.location.is_same(&other.location)
+            || (other.location.has_content() && one.members().is_ok_and(|members| members.into_iter().any(is_other)))
             || (one.location.address().zip(other.location.address()).is_some_and(|(a, b)| may_be(a, b))
                 && identity(other).is_some_and(|found| Some(found) == identity(one)))
     }

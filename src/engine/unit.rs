@@ -51,7 +51,7 @@ impl Unit {
             return Ok(session);
         }
         let begun =
-            endpoint.provider.begin(endpoint, &self.cancel).map_err(|p| p.about(endpoint.label(Role::Destination)))?;
+            crate::files::begin(endpoint, &self.cancel).map_err(|p| p.about(endpoint.label(Role::Destination)))?;
         let session = Arc::new(Mutex::new(begun));
         lock(&self.sessions).push((endpoint.clone(), Arc::clone(&session)));
         Ok(session)

@@ -1,7 +1,7 @@
 //! Judges a column's conversion by putting its most demanding values through the real mapping.
 
 use crate::catalog::Table;
-use crate::data::{Batch, Column, DataType, Inference, Problem, Value, Witness, show};
+use crate::data::{Batch, Column, DataType, Inference, Numbering, Problem, Value, Witness, show};
 use crate::transform::{ColumnMap, Mapper, Transform};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -24,12 +24,12 @@ pub fn assess(
     (source, found): (Option<&Column>, Option<&Inference>),
     table: &Table,
     at: usize,
-    line_noun: &'static str,
+    numbering: &Numbering,
 ) -> (Verdict, Option<String>) {
     let any_row = [Witness { line: 1, value: Default::default() }];
     let witnesses = found.map_or(&any_row[..], |found| &found.witnesses);
-    let mut batch = Batch::default();
-    batch.reset(1, line_noun);
+    let mut batch = Batch { numbering: numbering.clone(), ..Batch::default() };
+    batch.reset(1, numbering.noun);
     for witness in witnesses {
         batch.push(0, witness.value.view());
         batch.end_row(witness.line);

@@ -81,7 +81,7 @@ impl TableChoice {
         // Only in a database's table does a dot set off a schema.
         let has_schemas = destination.provider.dialect().is_some_and(|dialect| dialect.traits().schemas);
         let wanted = if has_schemas && !source.is_database() { wanted.replace('.', "_") } else { wanted };
-        self.into = destination.provider.table_name(&wanted);
+        self.into = destination.table_name(&wanted);
         if is_taken(&self.into) {
             self.rename(destination, is_taken);
         }
@@ -92,7 +92,7 @@ impl TableChoice {
         let mut stem = self.into.clone();
         loop {
             self.into = names::unused(&stem, |name| name == stem || is_taken(name));
-            if destination.provider.table_name(&self.into) == self.into || stem.pop().is_none() {
+            if destination.table_name(&self.into) == self.into || stem.pop().is_none() {
                 return;
             }
         }

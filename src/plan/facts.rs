@@ -6,7 +6,7 @@ use crate::connect::options::CREATE_DATABASE;
 use crate::connect::{Depth, Endpoint, Mode, Role, Rows, Selection, Source};
 use crate::data::{Cancel, Kind, Problem, Remedy, Result, names};
 use crate::engine::{Sources, refuse_same_table};
-use crate::stream::Output;
+use crate::stream::{Location, Output};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Existing {
@@ -42,7 +42,7 @@ impl Inspection {
     pub fn tables(destination: &Endpoint, sources: &Sources, cancel: &Cancel) -> Result<Vec<TableEntry>> {
         let list = || {
             if let Some(path) = destination.location.path() {
-                if !destination.location.is_stream() {
+                if !destination.location.is_stream() && !path.is_dir() {
                     Output::check(path)?;
                 }
                 if !destination.location.has_content() {
@@ -51,7 +51,17 @@ impl Inspection {
             } else if destination.location.is_stream() {
                 return Ok(Vec::new());
             }
+            let file = |name: String| TableEntry { name, kind: "table", ..TableEntry::default() };
+            // A file that cannot be read as a table is still there, to be refused or replaced.
+            if destination.holds_files() {
+                return Ok(destination.members()?.into_iter().map(|path| file(Location::File(path).stem())).collect());
+            }
+            let whole = || Ok(vec![TableEntry::file(&destination.location.stem())]);
+            if destination.capabilities().is_written_whole() || !destination.capabilities().many_tables {
+                return whole();
+            }
             match sources.with(destination, cancel, |source| source.tables()) {
+                Err(problem) if problem.remedy == Some(Remedy::Replace) => whole(),
                 Err(problem)
                     if problem.remedy == Some(Remedy::Database) && destination.options.flag(&CREATE_DATABASE) =>
                 {
@@ -69,7 +79,7 @@ impl Inspection {
         if self.destination.is_server() {
             return catalog::lookup(tables, &self.into);
         }
-        tables.iter().find(|table| !self.destination.capabilities().many_tables || names::same(&table.name, &self.into))
+        tables.iter().find(|table| table.kind == "file" || names::same(&table.name, &self.into))
     }
 
     /// `tables` are the destination's.
@@ -94,6 +104,11 @@ impl Inspection {
             let rows = if self.count { source.count(&selection, cancel).ok() } else { None };
             cancel.check().map(|()| Some(Existing { table: Table { name, ..table }, rows }))
         };
-        sources.with(destination, cancel, look).map_err(|problem| problem.as_kind(Kind::Destination))
+        match sources.with(destination, cancel, look) {
+            Err(problem) if problem.kind != Kind::Cancelled && !destination.is_database() => {
+                Ok(Some(Existing { table: Table { name: into.clone(), ..Table::default() }, rows: None }))
+            }
+            looked => looked.map_err(|problem| problem.as_kind(Kind::Destination)),
+        }
     }
 }

@@ -97,7 +97,7 @@ pub(super) fn choice(
         }
         (.., first) => Rows::Table(first.map(|table| table.name.clone()).unwrap_or_default()),
     };
-    let into = copy.to.table.clone().unwrap_or_else(|| ends.destination.provider.table_name(rows.name()));
+    let into = copy.to.table.clone().unwrap_or_else(|| ends.destination.table_name(rows.name()));
     let mut choice = TableChoice {
         options: copy.from.options.clone(),
         mode: copy.to.mode,

@@ -31,8 +31,8 @@ impl Verification<'_> {
     /// `tell` hears of each table as it is done. Returns notes on the whole.
     pub fn run(&self, tell: &mut dyn FnMut(Verified) -> Result<()>) -> Result<Vec<String>> {
         let (Ends { source, destination }, request) = (self.ends, self.request);
-        let list = |end: &Endpoint| self.sources.with(end, self.cancel, |open| open.tables());
-        let (mut available, there) = (list(source)?, list(destination)?);
+        let mut available = self.sources.with(source, self.cancel, |open| open.tables())?;
+        let there = self.sources.with(destination, self.cancel, |open| open.tables_as_written())?;
         let is_whole = request.tables.is_empty() && request.query.is_none();
         // A view only shows what its tables hold.
         let has_tables = available.iter().any(|entry| entry.kind != "view");

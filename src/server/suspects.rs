@@ -90,7 +90,7 @@ impl Suspects {
     /// In order.
     pub fn find(&self, database: &mut Database, batch: &Batch) -> Result<Vec<usize>> {
         let mut keys = [Batch::default()];
-        keys[0].reset(self.sources.len() + 1, batch.line_noun);
+        keys[0].reset(self.sources.len() + 1, batch.numbering.noun);
         for row in 0..batch.rows() {
             self.sources.iter().enumerate().for_each(|(at, source)| keys[0].push(at, batch.get(row, *source)));
             keys[0].push(self.sources.len(), Value::Integer(row as i64));

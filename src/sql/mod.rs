@@ -3,6 +3,7 @@
 pub mod builder;
 pub mod ddl;
 mod definitions;
+mod inserts;
 pub mod mentions;
 mod outline;
 pub mod script;
@@ -11,6 +12,7 @@ pub mod translate;
 mod type_map;
 
 pub use definitions::{Builtin, Comment, Definitions, Habits, Inline};
+pub use inserts::Inserts;
 pub use outline::Outline;
 pub use type_map::{Declared, NativeType};
 

@@ -9,7 +9,7 @@ use crate::data::{Problem, Result};
 pub struct Address {
     pub scheme: String,
     pub user: String,
-    /// A name, an IP address, or the path of a Unix socket or its folder.
+    /// A name, an IP address, or the path of a Unix socket or its folder. Or else a list of `key=value` that says it all.
     pub host: String,
     pub instance: String,
     pub port: Option<u16>,
@@ -23,6 +23,10 @@ impl Address {
             Problem::usage("the port is not a number from 1 to 65535")
                 .fix("A URL looks like scheme://user@host:port/database.")
         })
+    }
+
+    fn is_list(&self) -> bool {
+        !self.is_socket() && self.host.contains('=')
     }
 
     pub fn is_socket(&self) -> bool {
@@ -48,7 +52,9 @@ impl Address {
 
     /// "db1/Northwind"
     pub fn short(&self) -> String {
-        let parts = [&self.host, &self.database].into_iter().filter(|part| !part.is_empty() && !part.starts_with('/'));
+        let parts = [&self.host, &self.database]
+            .into_iter()
+            .filter(|part| !part.is_empty() && !part.starts_with('/') && !(self.is_list() && *part == &self.host));
         Some(parts.map(String::as_str).collect::<Vec<_>>().join("/"))
             .filter(|short| !short.is_empty())
             .unwrap_or_else(|| self.scheme.clone())
@@ -70,6 +76,9 @@ impl Display for Escaped<'_> {
 
 impl Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_list() {
+            return write!(f, "{}:{}", self.scheme, self.host);
+        }
         write!(f, "{}://", self.scheme)?;
         if !self.user.is_empty() {
             write!(f, "{}@", Escaped(&self.user))?;

@@ -1,5 +1,6 @@
 //! Character encodings: their names, the guess, and writing in them.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
@@ -22,6 +23,7 @@ pub enum Evidence {
     AsciiHead,
     Ascii,
     Valid,
+    Declared,
     Guessed,
 }
 
@@ -32,6 +34,7 @@ impl Evidence {
             Self::AsciiHead => "plain ASCII so far",
             Self::Ascii => "plain ASCII throughout",
             Self::Valid => "its accents and symbols are valid UTF-8",
+            Self::Declared => "the file says so",
             Self::Guessed => "not UTF-8; guessed from its accents",
         }
     }
@@ -85,24 +88,60 @@ impl Charset {
             bytes.drain(..bytes.len() - 64);
             more = content.append(&mut bytes, SAMPLE)? == SAMPLE;
         }
+        more = more && (bytes.is_ascii() || content.append(&mut bytes, SAMPLE)? == SAMPLE);
+        Ok(Self::of_sample(&bytes, more))
+    }
+
+    /// For a file whose head names its encoding after `marker`. Programs save files anew and leave that name, so
+    /// a byte order mark and valid UTF-8 count for more.
+    pub fn declared(input: &Input, marker: &str, cancel: &Cancel) -> Result<(Self, Evidence)> {
+        let (guessed, mut head) = (Self::guess(input, true, cancel)?, Vec::new());
+        input.content().append(&mut head, 4 << 10)?;
+        let head = String::from_utf8_lossy(&head).to_lowercase();
+        let named = head.split(marker).skip(1).find_map(|rest| {
+            let name = rest.trim_start().strip_prefix('=')?.trim_start_matches([' ', '"', '\'']);
+            Self::named(name.split(['"', '\'', ' ', ';', '>', '/']).next()?).ok()
+        });
+        let holds =
+            |named: &Self| guessed.1 == Evidence::Guessed && *named != Self::UTF_8 && !named.needs_byte_order_mark();
+        Ok(named.filter(holds).map_or(guessed, |named| (named, Evidence::Declared)))
+    }
+
+    /// `more` says that the text goes on after these bytes.
+    pub fn of_sample(bytes: &[u8], more: bool) -> (Self, Evidence) {
         if bytes.is_ascii() {
-            return Ok((Self::UTF_8, if more { Evidence::AsciiHead } else { Evidence::Ascii }));
+            return (Self::UTF_8, if more { Evidence::AsciiHead } else { Evidence::Ascii });
         }
-        more = more && content.append(&mut bytes, SAMPLE)? == SAMPLE;
         // One damaged byte must give an error, and not have a UTF-8 file misread as another encoding.
         let (valid, damaged) = bytes.utf8_chunks().fold((0, 0), |(valid, damaged), chunk| {
             let accents = chunk.valid().bytes().filter(|byte| *byte >= 0xc0).count();
             (valid + accents, damaged + usize::from(!chunk.invalid().is_empty()))
         });
         if valid >= damaged {
-            return Ok((Self::UTF_8, Evidence::Valid));
+            return (Self::UTF_8, Evidence::Valid);
         }
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(&bytes, !more);
+        detector.feed(bytes, !more);
         // So few different bytes, such as a lone £, are no evidence; a Western domain then favours the commonest encoding.
         let different: HashSet<&u8> = bytes.iter().filter(|byte| !byte.is_ascii()).collect();
         let domain = (different.len() <= 3).then_some(&b"uk"[..]);
-        Ok((Self::Standard(detector.guess(domain, Utf8Detection::Deny)), Evidence::Guessed))
+        (Self::Standard(detector.guess(domain, Utf8Detection::Deny)), Evidence::Guessed)
+    }
+
+    pub(super) fn misfit(self) -> Problem {
+        Problem::source(format!("there are bytes that are not {}", self.name()))
+            .fix("Set encoding to the one that the file was saved in, or repair that line.")
+    }
+
+    /// Bytes that the encoding does not allow are an error, never replaced.
+    pub fn decode(self, bytes: &[u8]) -> Result<Cow<'_, str>> {
+        let decoded = match self {
+            Self::Standard(encoding) => encoding.decode_without_bom_handling_and_without_replacement(bytes),
+            Self::Dos(page) => {
+                DECODING_TABLE_CP_MAP.get(&page).and_then(|table| table.decode_string_checked(bytes)).map(Cow::Owned)
+            }
+        };
+        decoded.ok_or_else(|| self.misfit())
     }
 
     /// Such an encoding takes any bytes, so reading a file in the wrong one gives no error.

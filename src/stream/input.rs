@@ -1,12 +1,12 @@
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::sync::{Arc, LazyLock, Mutex, mpsc};
 use std::time::Duration;
 
 use flate2::read::MultiGzDecoder;
 
-use super::Location;
+use super::{Location, Packing};
 use crate::data::{Cancel, Kind, Problem, Result};
 
 /// A pipe can be read only once in a process, so what it held is kept for every later reader.
@@ -65,7 +65,7 @@ impl Input {
     pub fn magic(&self) -> Vec<u8> {
         let mut head = Vec::new();
         // A file that cannot be read has no magic; the reader that follows reports why.
-        let _ = self.raw().take(16).read_to_end(&mut head);
+        let _ = self.raw().take(512).read_to_end(&mut head);
         head
     }
 
@@ -76,21 +76,46 @@ impl Input {
         copied.map(|_| std::hash::Hasher::finish(&printer.0)).map_err(|error| Problem::io(Kind::Source, &error))
     }
 
-    pub fn is_gzip(&self) -> bool {
-        self.magic().starts_with(&[0x1f, 0x8b])
+    pub fn packing(&self) -> Option<Packing> {
+        Packing::of_content(&self.magic())
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// For a format that is read with seeks. A compressed file is unpacked to a temporary one.
+    pub fn unpacked(location: &Location, cancel: &Cancel) -> Result<Self> {
+        let (input, failed) = (Self::open(location, cancel)?, |error| Problem::io(Kind::Source, &error));
+        if input.packing().is_none() {
+            return Ok(input);
+        }
+        let (mut content, mut file, mut bytes) = (input.content(), tempfile::tempfile().map_err(failed)?, Vec::new());
+        while content.append(&mut bytes, 1 << 20)? > 0 {
+            cancel.check().and_then(|()| file.write_all(&bytes).map_err(failed))?;
+            bytes.clear();
+        }
+        Self::from_file(file).map_err(failed)
+    }
+
+    /// The bytes from `start` on, as many of `length` as there are.
+    pub fn bytes_at(&self, start: u64, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(length.min(self.size.saturating_sub(start) as usize));
+        InputReader { input: self.clone(), position: start }.take(length as u64).read_to_end(&mut bytes).map(|_| bytes)
     }
 
     pub fn raw(&self) -> InputReader {
         InputReader { input: self.clone(), position: 0 }
     }
 
-    /// The bytes, decompressed if they are gzip.
+    /// The bytes, decompressed if need be.
     pub fn content(&self) -> Content {
-        if self.is_gzip() {
-            Content::Gzip(Box::new(MultiGzDecoder::new(self.raw())), 0)
-        } else {
-            Content::Plain(self.raw())
-        }
+        let reader = match self.packing() {
+            None => Reader::Plain(self.raw()),
+            Some(Packing::Gzip) => Reader::Gzip(Box::new(MultiGzDecoder::new(self.raw()))),
+            Some(Packing::Zstd) => Reader::Zstd(zstd::Decoder::new(self.raw()).expect("a decoder needs only memory")),
+        };
+        Content { reader, given: 0 }
     }
 }
 
@@ -121,34 +146,41 @@ impl Seek for InputReader {
     }
 }
 
-pub enum Content {
+enum Reader {
     Plain(InputReader),
-    /// With the bytes that it has given.
-    Gzip(Box<MultiGzDecoder<InputReader>>, u64),
+    Gzip(Box<MultiGzDecoder<InputReader>>),
+    Zstd(zstd::Decoder<'static, BufReader<InputReader>>),
+}
+
+pub struct Content {
+    reader: Reader,
+    given: u64,
 }
 
 impl Content {
+    fn raw(&self) -> &InputReader {
+        match &self.reader {
+            Reader::Plain(raw) => raw,
+            Reader::Gzip(decoder) => decoder.get_ref(),
+            Reader::Zstd(decoder) => decoder.get_ref().get_ref(),
+        }
+    }
+
     /// How much of the stored file has been read, from 0 to 1.
     pub fn progress(&self) -> f64 {
-        let raw = match self {
-            Self::Plain(raw) => raw,
-            Self::Gzip(decoder, _) => decoder.get_ref(),
-        };
-        raw.position as f64 / raw.input.size.max(1) as f64
+        self.raw().position as f64 / self.raw().input.size.max(1) as f64
     }
 
     /// Appends up to `limit` bytes. Fewer means the end.
     pub fn append(&mut self, buffer: &mut Vec<u8>, limit: usize) -> Result<usize> {
-        let reader: &mut dyn Read = match self {
-            Self::Plain(raw) => raw,
-            Self::Gzip(decoder, unpacked) => {
-                super::check_inflation(decoder.get_ref().position, *unpacked)?;
-                *unpacked += limit as u64;
-                decoder
-            }
+        super::check_inflation(self.raw().position, self.given)?;
+        let reader: &mut dyn Read = match &mut self.reader {
+            Reader::Plain(raw) => raw,
+            Reader::Gzip(decoder) => decoder,
+            Reader::Zstd(decoder) => decoder,
         };
         buffer.reserve(limit);
-        reader.take(limit as u64).read_to_end(buffer).map_err(|error| {
+        reader.take(limit as u64).read_to_end(buffer).inspect(|count| self.given += *count as u64).map_err(|error| {
             Problem::source(format!("the file cannot be read to its end: {}", Problem::io(Kind::Source, &error)))
         })
     }

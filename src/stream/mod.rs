@@ -2,19 +2,25 @@
 
 mod address;
 mod charset;
+mod collection;
 mod flusher;
 mod growing;
 mod inflation;
 mod input;
+mod lines;
 mod output;
+mod packing;
 mod text;
 
 pub use address::Address;
 pub use charset::{Charset, Evidence};
+pub use collection::{Collection, unpack};
 pub use growing::GrowingFile;
 pub use inflation::check_inflation;
 pub use input::{Input, InputReader};
+pub use lines::TextReader;
 pub use output::{Output, private_file, unwritable};
+pub use packing::{Packed, Packing};
 pub use text::TextStream;
 
 use std::fmt::{self, Display};
@@ -51,17 +57,20 @@ impl Location {
         if let Self::File(path) = self { Some(path) } else { None }
     }
 
-    /// The file's name without `.gz`.
+    /// The file's name without the ending of its compression.
     fn inner_name(&self) -> Option<&Path> {
         let path = self.path()?;
-        Some(Path::new(if self.is_gzip_named() { path.file_stem()? } else { path.file_name()? }))
+        let is_packed =
+            self.packing().is_some() || path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip"));
+        Some(Path::new(if is_packed { path.file_stem()? } else { path.file_name()? }))
     }
 
-    pub fn is_gzip_named(&self) -> bool {
-        self.path().and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+    /// As its name says.
+    pub fn packing(&self) -> Option<Packing> {
+        Packing::of_extension(self.path()?.extension()?.to_str()?)
     }
 
-    /// In lower case, and looking through `.gz`.
+    /// In lower case, and looking through `.gz` and the like.
     pub fn extension(&self) -> Option<String> {
         Some(self.inner_name()?.extension()?.to_string_lossy().to_lowercase())
     }
@@ -72,7 +81,22 @@ impl Location {
             let name = if address.database.is_empty() { &address.scheme } else { &address.database };
             return name.replace(std::path::is_separator, "_");
         }
-        self.inner_name().and_then(Path::file_stem).map_or("stdin".into(), |stem| stem.to_string_lossy().into())
+        let stem = self.inner_name().and_then(Path::file_stem).map_or("stdin".into(), |stem| stem.to_string_lossy());
+        let of_folder = |folder: &Path| {
+            let folder = std::path::absolute(Path::new(".").join(folder)).ok()?;
+            let name = folder.canonicalize().unwrap_or(folder).file_name()?.to_string_lossy().into_owned();
+            Some(name).filter(|name| !name.contains(collection::WILDCARDS))
+        };
+        let name = match self.path().zip(self.collection()) {
+            Some((path, Collection::Folder)) => of_folder(path),
+            Some((path, Collection::Glob)) => {
+                let words = stem.split(collection::WILDCARDS).map(|part| part.rsplit(']').next().unwrap_or(part));
+                let word = words.map(|word| word.trim_matches(['_', '-', '.', ' '])).find(|word| !word.is_empty());
+                word.map(str::to_owned).or_else(|| of_folder(path.parent()?))
+            }
+            _ => Some(stem.into()),
+        };
+        name.unwrap_or("files".to_owned())
     }
 
     /// A pipe, a device or the standard streams: what is written there cannot be taken back.
@@ -84,9 +108,11 @@ impl Location {
         }
     }
 
-    /// Whether a file with content is there. An empty file has nothing to lose.
+    /// Whether a folder or a file with content is there. An empty file has nothing to lose.
     pub fn has_content(&self) -> bool {
-        self.path().and_then(|path| path.metadata().ok()).is_some_and(|found| found.is_file() && found.len() > 0)
+        self.path()
+            .and_then(|path| path.metadata().ok())
+            .is_some_and(|found| found.is_dir() || (found.is_file() && found.len() > 0))
     }
 
     /// Whether both are one file, by any path or link, or would be once it is made.

@@ -1,9 +1,8 @@
 use encoding_rs::{Decoder, DecoderResult};
-use oem_cp::code_table::DECODING_TABLE_CP_MAP;
 
 use super::input::Content;
 use super::{Charset, Input};
-use crate::data::{Problem, Result};
+use crate::data::Result;
 
 /// A file as decoded text, piece by piece. Bytes that the encoding does not allow are an error, never replaced.
 pub struct TextStream {
@@ -32,8 +31,7 @@ impl TextStream {
     /// Appends the text of about `amount` more bytes. Text before a bad byte arrives first, and the error next time.
     pub fn append(&mut self, text: &mut String, amount: usize) -> Result<()> {
         if self.damaged {
-            return Err(Problem::source(format!("there are bytes that are not {}", self.charset.name()))
-                .fix("Set encoding to the one that the file was saved in, or repair that line."));
+            return Err(self.charset.misfit());
         }
         if self.ended {
             return Ok(());
@@ -45,12 +43,7 @@ impl TextStream {
                 text.reserve(decoder.max_utf8_buffer_length_without_replacement(self.bytes.len()).unwrap_or(0));
                 decoder.decode_to_string_without_replacement(&self.bytes, text, last).0 != DecoderResult::InputEmpty
             }
-            (None, Charset::Dos(page)) => {
-                let decoded =
-                    DECODING_TABLE_CP_MAP.get(&page).and_then(|table| table.decode_string_checked(&self.bytes));
-                decoded.map(|decoded| text.push_str(&decoded)).is_none()
-            }
-            (None, Charset::Standard(_)) => unreachable!("a standard encoding has a decoder"),
+            (None, charset) => charset.decode(&self.bytes).map(|decoded| text.push_str(&decoded)).is_err(),
         };
         self.ended = last && !self.damaged;
         Ok(())

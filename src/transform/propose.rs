@@ -3,9 +3,9 @@
 use super::{ColumnMap, Transform};
 use crate::catalog::Table;
 use crate::connect::options::HEADER;
-use crate::connect::{Endpoint, Options};
+use crate::connect::{Endpoint, Options, Provider};
 use crate::data::{Column, Conventions, DataType, Inference, Typing, names, show};
-use crate::sql::{Dialect, Offsets, Traits};
+use crate::sql::{Offsets, Traits};
 
 /// For each source column, the destination column of the same name, forgiving case and spacing. A source without a
 /// header has no names, and goes by position if the widths agree.
@@ -24,7 +24,7 @@ pub fn pair_columns(source: &Table, options: &Options, destination: &Table, rout
     {
         return std::iter::repeat_n(None, added).chain(writable.into_iter().map(Some)).collect();
     }
-    let fitted: Vec<String> = source.column_names().map(|name| route.fit_name(name)).collect();
+    let fitted = route.fit_names(source.column_names());
     let (in_destination, in_source) =
         (names::Finder::new(destination.column_names()), names::Finder::new(fitted.iter().map(String::as_str)));
     let mutual = |(at, name): (usize, &String)| {
@@ -39,28 +39,36 @@ pub struct Route {
     typed: bool,
     pub same_engine: bool,
     has_native_types: bool,
-    dialect: Option<&'static dyn Dialect>,
+    traits: &'static Traits,
+    provider: Option<&'static dyn Provider>,
 }
 
 impl Route {
-    pub const INTO_SCRATCH: Self = Self { typed: true, same_engine: false, has_native_types: true, dialect: None };
+    pub const INTO_SCRATCH: Self =
+        Self { typed: true, same_engine: false, has_native_types: true, traits: &Traits::UNLIMITED, provider: None };
 
     pub fn between(source: &Endpoint, destination: &Endpoint) -> Self {
         Self {
-            typed: destination.capabilities().typed,
+            typed: destination.provider.wants_types(&destination.options),
             same_engine: source.info().id == destination.info().id,
             has_native_types: destination.is_database(),
-            dialect: destination.provider.dialect(),
+            traits: destination.provider.traits(&destination.options),
+            provider: Some(destination.provider),
         }
     }
 
-    fn traits(self) -> &'static Traits {
-        self.dialect.map_or(&Traits::UNLIMITED, Dialect::traits)
+    /// The nearest names that the destination allows for a table's columns.
+    pub fn fit_names<'a>(self, names: impl Iterator<Item = &'a str>) -> Vec<String> {
+        let fit = |name| match self.provider.and_then(Provider::dialect) {
+            Some(dialect) => dialect.fit_name(name),
+            None => names::shortened(name, self.traits.longest_name),
+        };
+        let fitted = names.map(fit).collect();
+        if let Some(provider) = self.provider { provider.column_names(fitted) } else { fitted }
     }
 
-    /// The nearest name that the destination allows for a column or an index.
     pub fn fit_name(self, name: &str) -> String {
-        self.dialect.map_or_else(|| name.to_owned(), |dialect| dialect.fit_name(name))
+        self.fit_names([name].into_iter()).remove(0)
     }
 
     /// The column's type, unless only its values can tell.
@@ -69,11 +77,12 @@ impl Route {
         let carried = source.filter(|source| {
             let is_declarable = source.native.is_some() && !source.native_is_local;
             let same_native = existing.map_or(is_declarable, |existing| existing.native == source.native);
-            self.same_engine && source.typing != Typing::Spelled && (same_native || !self.has_native_types)
+            let stays = if self.has_native_types { same_native } else { source.typing == Typing::PerValue };
+            self.same_engine && source.typing != Typing::Spelled && stays
         });
         let declared = |source: &Column| {
             // Where times are stored as text, digits that no value needs would only be padding.
-            let is_padding = self.traits().second_digits == 9 && source.data_type.is_time();
+            let is_padding = self.traits.second_digits == 9 && source.data_type.is_time();
             let declared = if is_padding { source.data_type.without_size() } else { source.data_type };
             Some(declared).filter(|declared| source.typing == Typing::Declared && !self.may_not_hold(*declared))
         };
@@ -86,7 +95,7 @@ impl Route {
 
     /// Whether the destination's type for it holds only some of its values.
     fn may_not_hold(self, data_type: DataType) -> bool {
-        let traits = self.traits();
+        let traits = self.traits;
         match data_type {
             DataType::Zoned { .. } if traits.offsets != Offsets::Kept => true,
             DataType::Time { digits } | DataType::DateTime { digits } | DataType::Zoned { digits } => {
@@ -98,7 +107,7 @@ impl Route {
 
     /// Why a column of times has to be text at the destination, if it does.
     pub fn needs_text(self, found: &Inference) -> Option<String> {
-        let (traits, is_zoned) = (self.traits(), matches!(found.data_type, DataType::Zoned { .. }));
+        let (traits, is_zoned) = (self.traits, matches!(found.data_type, DataType::Zoned { .. }));
         let finest = found.unusual_digits.as_ref().filter(|(digits, _)| *digits > traits.second_digits);
         let (witness, loss) = match (finest, &found.off_utc) {
             _ if !self.may_not_hold(found.data_type) => return None,
@@ -126,7 +135,7 @@ impl Route {
 
     /// The type with a length that the destination can index.
     pub fn as_key(self, data_type: DataType) -> DataType {
-        let Some(most) = self.traits().longest_key else { return data_type };
+        let Some(most) = self.traits.longest_key else { return data_type };
         let cut = |length: Option<u32>| Some(length.map_or(most, |length| length.min(most)));
         match data_type {
             DataType::Text { length } => DataType::Text { length: cut(length) },
@@ -138,15 +147,15 @@ impl Route {
     /// Whether a source's column goes on numbering rows in a new table, which has room for only one that does.
     pub fn carries_identity(self, source: &Table, column: &Column) -> bool {
         let first = source.columns.iter().find(|column| column.identity);
-        let leads_key = source.primary_key.first() == Some(&column.name) || !self.traits().numbers_only_keys;
+        let leads_key = source.primary_key.first() == Some(&column.name) || !self.traits.numbers_only_keys;
         column.identity && leads_key && (self.same_engine || first.is_some_and(|first| first.name == column.name))
     }
 
     /// Whether a new table's column can number its rows.
     pub fn can_number(self, map: &ColumnMap) -> bool {
         let whole = |data_type| matches!(data_type, DataType::Integer { .. });
-        self.traits().identity.is_some()
-            && (map.key || !self.traits().numbers_only_keys)
+        self.traits.identity.is_some()
+            && (map.key || !self.traits.numbers_only_keys)
             && map.data_type.is_some_and(|to| whole(to) || (to == DataType::Any && map.native.is_some()))
     }
 

@@ -27,6 +27,11 @@ pub struct Entry {
     pub url: Option<String>,
 }
 
+impl Entry {
+    /// It stands for the folder that is being browsed, with a file for each table.
+    pub const WHOLE_FOLDER: &str = ".";
+}
+
 #[derive(Clone, Default)]
 pub struct Browser {
     pub locator: String,
@@ -86,8 +91,13 @@ impl Wizard {
     }
 
     pub fn providers_for(&self, place: Place) -> Vec<&'static dyn Provider> {
-        let serves =
-            |provider: &&dyn Provider| place == Place::Source || !provider.info().capabilities.modes.is_empty();
+        let serves = |provider: &&dyn Provider| {
+            if place == Place::Source {
+                provider.info().can_read()
+            } else {
+                !provider.info().capabilities.modes.is_empty()
+            }
+        };
         let suits = |provider: &&dyn Provider| self.transfer.is_none() || provider.databases().is_some();
         self.registry
             .providers()
@@ -118,12 +128,29 @@ impl Wizard {
             (&browser.locator, browser.split().1, browser.provider.map(|provider| provider.info()));
         match (info.and_then(|info| info.schemes.first()), info.and_then(|info| info.written_extensions.first())) {
             _ if self.registry.is_for_server(locator) || locator.starts_with('@') => locator.clone(),
+            (Some(scheme), _)
+                if browser.provider.is_some_and(|own| own.connection_string(&format!("{scheme}:")).is_some()) =>
+            {
+                format!("{scheme}:{locator}")
+            }
             (Some(scheme), _) => format!("{scheme}://{locator}"),
             _ if place != Place::Destination => locator.clone(),
-            _ if name.is_empty() => format!("{locator}{}", self.proposed_destination()),
+            _ if name.is_empty() && !self.names_new_folder(place) => {
+                format!("{locator}{}", self.proposed_destination())
+            }
+            _ if name.is_empty() => locator.clone(),
             (_, Some(extension)) if !name.contains('.') => format!("{locator}.{extension}"),
             _ => locator.clone(),
         }
+    }
+
+    /// A folder that is there has at least itself to list.
+    pub fn names_new_folder(&self, place: Place) -> bool {
+        let (Browser { listing, .. }, (folder, name)) = (self.browser(place), self.browser(place).split());
+        let is_missing = |(listed, entries): &(PathBuf, Vec<Entry>)| {
+            entries.is_empty() && *listed == Location::typed_path(folder, &self.here)
+        };
+        name.is_empty() && !folder.is_empty() && listing.as_ref().is_some_and(is_missing)
     }
 
     /// What the locator names, and the options that it states.
@@ -205,8 +232,12 @@ impl Wizard {
         let location = Location::File(entry.name.clone().into());
         match (entry.size, place) {
             _ if entry.url.is_some() => (place != Place::Package).then_some("saved"),
+            _ if entry.name == Entry::WHOLE_FOLDER => {
+                (place != Place::Package && self.transfer.is_none()).then_some("this folder")
+            }
             (None, _) => Some("folder"),
             (_, Place::Package) => (location.extension()? == "toml").then_some("package"),
+            _ if entry.name.to_lowercase().ends_with(".zip") => self.transfer.is_none().then_some("archive"),
             _ => {
                 let info = self
                     .registry
@@ -236,14 +267,25 @@ impl Wizard {
         let saved: Vec<Entry> = saved
             .map(|saved| Entry { name: format!("@{}", saved.name), size: Some(0), url: Some(saved.shown_url()) })
             .collect();
-        let shown = |entry: &&Entry| entry.name == ".." || !entry.name.starts_with('.') || filter.starts_with('.');
+        let shown = |entry: &&Entry| {
+            entry.name == ".."
+                || (entry.name == Entry::WHOLE_FOLDER && filter.is_empty())
+                || !entry.name.starts_with('.')
+                || filter.starts_with('.')
+        };
         let mut entries: Vec<&Entry> = listed
             .chain(&saved)
             .filter(shown)
             .filter(|entry| !filter.is_empty() || self.kind_of(place, entry).is_some())
             .collect();
         entries.sort_by_cached_key(|entry| {
-            (self.kind_of(place, entry).is_none(), entry.size.is_none(), entry.name == "..", entry.name.to_lowercase())
+            (
+                self.kind_of(place, entry).is_none(),
+                entry.name == Entry::WHOLE_FOLDER,
+                entry.size.is_none(),
+                entry.name == "..",
+                entry.name.to_lowercase(),
+            )
         });
         let matches = fuzzy(filter, entries.iter().map(|entry| entry.name.as_str()))
             .into_iter()

@@ -64,7 +64,7 @@ pub enum Step {
 impl Step {
     /// A database has no format to choose.
     fn applies_to(self, source: &Endpoint) -> bool {
-        self != Self::Format || (!source.is_database() && !source.info().read_options.is_empty())
+        self != Self::Format || (!source.is_database() && !source.format_options().is_empty())
     }
 
     pub fn name(self) -> String {
@@ -124,6 +124,8 @@ pub struct Wizard {
     pub query_text: String,
     /// The current table's first rows, as this step shows them.
     pub glance: Option<Glance>,
+    /// The first lines of a source whose fields have fixed places. They stay while it is read again.
+    pub raw_lines: Vec<String>,
     pub review: Vec<Line>,
     pub running: Option<Running>,
     pub start: Start,
@@ -181,6 +183,7 @@ impl Wizard {
             uses_query: false,
             query_text: String::new(),
             glance: None,
+            raw_lines: Vec::new(),
             review: Vec::new(),
             running: None,
             start: Start::Afresh,
@@ -319,6 +322,14 @@ impl Wizard {
             None => self.refresh_views(),
             Some(transfer) if self.step == Step::Review => self.review = transfer.review(&self.here),
             Some(transfer) => transfer.refresh(self.step),
+        }
+        if let Some(lines) = self
+            .table()
+            .and_then(TableState::surveyed)
+            .map(|survey| &survey.description.lines)
+            .filter(|lines| **lines != self.raw_lines)
+        {
+            self.raw_lines = lines.clone();
         }
         self.ask_for_what_is_missing();
         self.keep_draft();

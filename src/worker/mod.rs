@@ -230,6 +230,10 @@ fn list(folder: &Path, cancel: &Cancel) -> Vec<Entry> {
             url: None,
         })
     };
-    let parent = Entry { name: "..".to_owned(), size: None, url: None };
-    found.flatten().take_while(|_| !cancel.is_cancelled()).filter_map(entry).chain([parent]).collect()
+    let others = [(Entry::WHOLE_FOLDER, Some(0)), ("..", None)].map(|(name, size)| Entry {
+        name: name.to_owned(),
+        size,
+        url: None,
+    });
+    found.flatten().take_while(|_| !cancel.is_cancelled()).filter_map(entry).chain(others).collect()
 }

@@ -26,7 +26,7 @@ pub struct FuzzTarget {
     pub seeds: &'static [&'static str],
 }
 
-pub const TARGETS: [FuzzTarget; 7] = [
+pub const TARGETS: [FuzzTarget; 9] = [
     FuzzTarget {
         name: "text",
         feed: text,
@@ -80,6 +80,15 @@ pub const TARGETS: [FuzzTarget; 7] = [
         )],
     },
     FuzzTarget { name: "workbook", feed: workbook, seeds: &[WORKBOOK] },
+    FuzzTarget {
+        name: "json",
+        feed: |bytes, folder| survey_all(file(folder, "t.json", bytes)),
+        seeds: &[
+            r#"{"n": 1e5, "a": {"t": [{"k": {"x": "\u00e9", "y": [1, null]}}, {"k": -1.50}]}, "u": [["h"], [true]], "v": []}"#,
+            "{\"a\":1}\n[2]\n3\n",
+        ],
+    },
+    FuzzTarget { name: "dbase", feed: dbase, seeds: &[DBASE] },
     FuzzTarget {
         name: "postgres",
         feed: postgres,
@@ -215,6 +224,32 @@ fn package(bytes: &[u8], folder: &Path) {
         revised.name.push('x');
         let _ = (opened.revised_text(&revised), revised.to_text());
     }
+}
+
+fn survey_all(path: PathBuf) {
+    let (file, cancel) = (endpoint(path), Cancel::default());
+    let Ok(mut source) = file.provider.open(&file, &cancel) else { return };
+    for table in source.tables().unwrap_or_default() {
+        let selection = Selection::new(Rows::Table(table.name), Options::default());
+        drop(
+            Survey::take(source.as_mut(), &selection, Depth::Whole, Depth::Head, &cancel)
+                .map(|survey| survey.inferences()),
+        );
+    }
+}
+
+const DBASE: &str = concat!(
+    "0\0\0\0\x01\0\0\0a\0\x0d\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0",
+    "A\0\0\0\0\0\0\0\0\0\0N\0\0\0\0\x08\0\x02\0\0\0\0\0\0\0\0\0\0\0\0\0",
+    "B\0\0\0\0\0\0\0\0\0\0M\0\0\0\0\x04\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0",
+    "\r 20240229\0\0\0\0",
+);
+
+/// The same bytes are its memo file, of one kind or the other.
+fn dbase(bytes: &[u8], folder: &Path) {
+    let name = ["t.fpt", "u.dbt"][bytes.len() % 2];
+    file(folder, name, bytes);
+    survey_all(file(folder, &format!("{}.dbf", &name[..1]), bytes));
 }
 
 /// A value as the server sends it in binary.

@@ -167,7 +167,7 @@ impl Foreign<'_, '_> {
             let fell_to_text = matches!(data_type, DataType::Text { .. })
                 && !matches!(source.data_type, DataType::Text { .. } | DataType::Any);
             if let Some(found) = found.filter(|_| fell_to_text && stated.is_none()) {
-                let why = route.needs_text(found).or(Some(found.evidence.clone()).filter(|_| found.fell_to_text));
+                let why = route.needs_text(found).or(found.fell_to_text.then_some(found.evidence.clone()));
                 self.draft.blueprint.notes.push(format!(
                     "{label}: {}",
                     why.unwrap_or("Stays text: no other type there holds all of its values.".to_owned())

@@ -21,7 +21,7 @@ impl Compared {
     /// `found` is what its values show, for a column that does not declare a type.
     pub fn new(at: usize, column: &Column, found: Option<&Inference>, endpoint: &Endpoint) -> Self {
         let found = found.filter(|_| Self::needs_values(column));
-        let keeps_offsets = endpoint.provider.dialect().is_none_or(|found| found.traits().offsets == Offsets::Kept);
+        let keeps_offsets = endpoint.provider.traits(&endpoint.options).offsets == Offsets::Kept;
         let shown = found.map(|found| Conventions { drop_zeros: false, ..found.conventions });
         Self {
             at,

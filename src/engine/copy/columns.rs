@@ -68,9 +68,9 @@ fn by_name(
     route: Route,
 ) -> Result<Vec<ColumnMap>> {
     let pairs = existing.map(|table| (table, pair_columns(source, &selection.options, table, route)));
-    let mut maps = Vec::new();
+    let (mut maps, fitted) = (Vec::new(), route.fit_names(source.column_names()));
     for (at, column) in source.columns.iter().enumerate().filter(|(at, _)| !skipped.contains(at)) {
-        let mut map = ColumnMap::new(route.fit_name(&column.name), Feed::Name(column.name.clone()));
+        let mut map = ColumnMap::new(&fitted[at], Feed::Name(column.name.clone()));
         if let Some((table, pairs)) = &pairs {
             if pairs[at].is_none() && names::is_of_rejects(&column.name) {
                 continue;

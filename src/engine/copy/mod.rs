@@ -81,7 +81,7 @@ impl Copy<'_> {
     fn run(&self, report: &mut StepReport) -> Result<Mark> {
         let (context, cancel) = (self.context, &self.context.unit.cancel);
         let rows = self.with_source(|source| self.rows(source))?;
-        let name = self.task.to.table.clone().unwrap_or_else(|| self.to.provider.table_name(rows.name()));
+        let name = self.task.to.table.clone().unwrap_or_else(|| self.to.table_name(rows.name()));
         let is_one_place = context.sources.is_one_place(self.from, self.to, cancel);
         refuse_same_table(self.to, &name, is_one_place, || self.with_source(|source| source.tables_behind(&rows)))?;
         if self.earlier.is_some() && is_one_place && self.to.capabilities().single_writer {
@@ -198,10 +198,11 @@ impl Copy<'_> {
         ))
     }
 
-    /// A server has its own idea of the types that it was asked for.
+    /// A server, or a script for one, has its own idea of the types that it was asked for.
     fn create(&self, table: Table, session: &mut dyn Session) -> Result<Table> {
         session.create(&table)?;
-        Ok(if self.to.is_server() { session.describe(&table.name)?.unwrap_or(table) } else { table })
+        let has_own_idea = self.to.is_server() || self.to.capabilities().is_written_whole();
+        Ok(if has_own_idea { session.describe(&table.name)?.unwrap_or(table) } else { table })
     }
 
     fn swaps_rows(&self, table: &str) -> bool {

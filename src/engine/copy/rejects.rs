@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Copy;
 use crate::connect::{Description, Options, Punctuation, Role, Selection, Session};
-use crate::data::{Batch, Problem, Result, Value, names, show};
+use crate::data::{Batch, Numbering, Problem, Result, Value, names, show};
 use crate::engine::sieve::BadRows;
 use crate::engine::unit::Unit;
 use crate::engine::{Causes, Sources, StepReport};
@@ -46,7 +46,7 @@ pub fn check_path(path: &Path, ends: [&Location; 2], sources: &Sources) -> Resul
     let checked = if ends.iter().any(|end| end.is_same(&location)) {
         Err(Problem::usage("the rejects would take the place of the source or the destination")
             .fix("Choose another name for them."))
-    } else if location.is_gzip_named() || kind.is_ok_and(|provider| provider.info().capabilities.typed) {
+    } else if location.packing().is_some() || kind.is_ok_and(|provider| !provider.info().capabilities.fallback) {
         Err(Problem::usage("rejects are written as plain text").fix("End the name in .csv."))
     } else if path.is_file() && !Output::starts_with(path, names::OF_REJECTS[0]) {
         Err(Problem::destination("the file exists, and is not one of rejected rows")
@@ -165,7 +165,10 @@ impl Rejects {
         };
         match fields.splitn(3, &marks.delimiter).collect::<Vec<_>>()[..] {
             [line, _, rest] if self.is_replay => [line, &reason, rest].join(&marks.delimiter),
-            _ => [origin.line.to_string(), reason, fields].join(&marks.delimiter),
+            _ => {
+                let file = names::for_file(&batch.numbering.of_file(origin.line)).replace(&marks.delimiter, "_");
+                [format!("{}{file}", Numbering::split(origin.line).1), reason, fields].join(&marks.delimiter)
+            }
         }
     }
 

@@ -24,13 +24,15 @@ impl Copy<'_> {
                     sources.with(&from, &cancel, |source| read_mapped(source, &selection, &mapper, &cancel, deliver))
                 }
             };
-            let checked = match (session.staged_file(), session.as_source()) {
+            let checked = match (session.staged_file(&sent.table), session.as_source()) {
                 (_, Some(stored)) => sent.check(stored, options, &mut again, &cancel),
                 (Some(path), None) => {
+                    let named = Location::File(format!("t.{}", to.written_extension()).into());
+                    let mut sent = sent;
+                    sent.table = to.provider.table_name(&sent.table);
                     let mut staged = Endpoint { location: Location::File(path), ..to.clone() };
                     for spec in to.info().read_options {
-                        let implied =
-                            to.provider.implied(&to.location, spec.key).filter(|_| options.get(spec.key).is_none());
+                        let implied = to.provider.implied(&named, spec.key).filter(|_| options.get(spec.key).is_none());
                         implied.into_iter().for_each(|value| staged.options.set(spec.key, value));
                     }
                     let options = options.with(&staged.options.among(to.info().read_options));

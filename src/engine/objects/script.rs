@@ -8,16 +8,13 @@ use super::load::{maps, selection};
 use crate::blueprint::{self, Action, Blueprint, TableLoad};
 use crate::catalog::Phase;
 use crate::connect::{Depth, Endpoint, Flow, Role, Source};
-use crate::data::{Cancel, Limit, Problem, Result, Value, names, show};
-use crate::sql::Definitions;
+use crate::data::{Cancel, Problem, Result, names, show};
+use crate::sql::{Definitions, Inserts};
 use crate::stream::{Location, Output, unwritable};
 use crate::transform::{Mapper, table_for};
 
 const REPORT_START: &str = "-- What rowferry did not copy";
 const SCRIPT_START: &str = "-- A script by rowferry";
-/// SQL Server takes no more in one INSERT.
-const MOST_ROWS: usize = 1_000;
-const MOST_BYTES: usize = 256 << 10;
 
 /// Whether writing there loses nothing but an earlier file of this kind.
 fn is_free(path: &Path, start: &str) -> bool {
@@ -84,40 +81,14 @@ impl Script<'_> {
             column.limits = to.limits(&to.native_type(column.data_type));
         }
         let mapper = Mapper::new(&maps(load, &source, &table, self.ends), &source, &table)?;
-        let (columns, finder) = (mapper.names(), names::Finder::new(table.column_names()));
-        let is_bits = |name: &String| {
-            finder
-                .find(name)
-                .is_some_and(|at| table.columns[at].limits.iter().any(|limit| matches!(limit, Limit::Bits(_))))
-        };
-        let bits: Vec<bool> = columns.iter().map(is_bits).collect();
-        let (before, clause, after) = to.around_rows(&load.to);
-        let head = format!(
-            "INSERT INTO {} ({}){clause} VALUES\n",
-            to.quote_table(&load.to),
-            to.quote_all(&mut columns.iter().map(String::as_str))
-        );
+        let finder = names::Finder::new(table.column_names());
+        let columns = Vec::from_iter(mapper.names().iter().filter_map(|name| Some(&table.columns[finder.find(name)?])));
+        let (inserts, (before, _, after)) = (Inserts::new(to, &load.to, &columns), to.around_rows(&load.to));
         before.iter().try_for_each(|sql| self.put(sql))?;
         reader.read(&selection, cancel, &mut |batch| {
             mapper.apply_strictly(batch)?;
-            let (mut rows, mut bytes) = (Vec::new(), 0);
-            for row in 0..batch.rows() {
-                if columns.is_empty() {
-                    self.put(&format!("INSERT INTO {} DEFAULT VALUES", to.quote_table(&load.to)))?;
-                    continue;
-                }
-                let literal = |(column, is_bits): (usize, &bool)| match batch.get(row, column) {
-                    Value::Text(digits) if *is_bits => format!("b'{digits}'"),
-                    value => to.literal(value),
-                };
-                rows.push(format!("({})", bits.iter().enumerate().map(literal).collect::<Vec<_>>().join(", ")));
-                bytes += rows[rows.len() - 1].len();
-                if rows.len() == MOST_ROWS || bytes >= MOST_BYTES || row + 1 == batch.rows() {
-                    self.put(&format!("{head}{}", std::mem::take(&mut rows).join(",\n")))?;
-                    bytes = 0;
-                }
-            }
-            Ok(Flow::Continue(()))
+            let statements = inserts.statements(batch.rows(), |row, column| batch.get(row, column));
+            statements.iter().try_for_each(|sql| self.put(sql)).map(Flow::Continue)
         })?;
         after.iter().try_for_each(|sql| self.put(sql))
     }

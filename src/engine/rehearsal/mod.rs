@@ -89,7 +89,7 @@ impl Rehearsal {
     fn read(&self, mapper: &Mapper, keys: &mut Keys, sources: &Sources, cancel: &Cancel) -> Result<Rehearsed> {
         // What a file can hold only its writer knows, so the rows go to one that is thrown away.
         let folder = tempfile::tempdir().map_err(unwritable)?;
-        let name = format!("rehearsal.{}", self.to.info().written_extensions.first().unwrap_or(&""));
+        let name = format!("rehearsal.{}", self.to.written_extension());
         let scratch = Endpoint { location: Location::File(folder.path().join(name)), ..self.to.clone() };
         let mut session = (!self.to.is_database()).then(|| scratch.provider.begin(&scratch, cancel)).transpose()?;
         let target = Target {

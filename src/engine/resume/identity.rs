@@ -8,7 +8,7 @@ use twox_hash::XxHash3_64;
 use crate::connect::Role;
 use crate::data::{Cancel, Keyword};
 use crate::package::{Bound, Step, Task};
-use crate::stream::{Input, Location};
+use crate::stream::{Collection, Input, Location};
 
 pub fn hash<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> u64 {
     XxHash3_64::oneshot(
@@ -65,6 +65,9 @@ pub fn stamp(bound: &Bound, step: &Step, cancel: &Cancel) -> u64 {
     let content = match step.task.reads().map(|name| &bound.endpoints[name].location) {
         // A source that cannot be read fails its step, which says why.
         Some(stream) if stream.is_stream() => Input::open(stream, cancel).and_then(|input| input.print()).unwrap_or(0),
+        Some(files) if files.collection().is_some_and(|found| found != Collection::Archive) => {
+            hash(files.members().unwrap_or_default().iter().map(|path| file_stamp(path).to_string()))
+        }
         Some(file @ Location::File(path)) if !is_written(&file) => file_stamp(path),
         _ => 0,
     };

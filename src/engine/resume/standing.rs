@@ -70,11 +70,11 @@ fn stored(run: Run, copy: &CopyTask, mark: &Mark) -> Result<Option<(String, u64)
         .table
         .clone()
         .or((copy.from.query.is_none() && !from.capabilities().many_tables).then(|| from.location.stem()));
-    let name = copy.to.table.clone().or(named.map(|name| to.provider.table_name(&name)));
+    let name = copy.to.table.clone().or(named.map(|name| to.table_name(&name)));
     let name = if to.capabilities().many_tables { name } else { Some(to.location.stem()) };
     let Some(name) = name.filter(|_| mark.written() > 0 && !to.location.is_stream()) else { return Ok(None) };
     let count = |source: &mut dyn Source| {
-        let tables = source.tables()?;
+        let tables = source.tables_as_written()?;
         let Some(found) = crate::catalog::lookup(&tables, &name) else { return Ok(0) };
         // Without being told, a reader may take a first row for a header, and pass over empty ones.
         let kept = [("keep_empty_rows", "true")].into_iter().collect();

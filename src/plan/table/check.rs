@@ -51,7 +51,7 @@ impl TablePlan {
                 }
                 (Some(at), _) => {
                     let source = column.source.map(|at| &self.survey.description.table.columns[at]);
-                    assess(&column.map, (source, found), &self.table, at, self.survey.head.line_noun)
+                    assess(&column.map, (source, found), &self.table, at, &self.survey.head.numbering)
                 }
             };
         }
@@ -91,7 +91,7 @@ impl TablePlan {
                 Problem::destination("it has no columns that rows could be added to").fix("Use the mode replace."),
             );
         }
-        let allowed = destination.provider.table_name(&self.choice.into);
+        let allowed = destination.table_name(&self.choice.into);
         if destination.capabilities().many_tables && (allowed != self.choice.into || allowed.is_empty()) {
             let noun = destination.info().table_noun;
             blockers.push(

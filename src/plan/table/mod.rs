@@ -147,15 +147,18 @@ impl TablePlan {
         let claimed: HashSet<usize> =
             edits.iter().filter(|e| !e.skip).filter_map(|e| in_kept.find(e.to.as_ref()?)).collect();
         let keys_chosen = edits.iter().any(|edit| edit.key == Some(true));
-        let unedited = ColumnEdit::default();
+        let (unedited, fitted) = (ColumnEdit::default(), route.fit_names(source.column_names()));
         let plan_column = |(at, index): (Option<usize>, Option<usize>)| {
             let (edit, column) = (index.map_or(&unedited, |index| &edits[index]), at.map(|at| &source.columns[at]));
             let paired = pairs.as_ref().zip(at).and_then(|(pairs, at)| pairs[at]).filter(|to| !claimed.contains(to));
             let target = edit.to.as_ref().map_or(paired, |to| in_kept.find(to));
             let existing = kept.zip(target).map(|(table, target)| &table.columns[target]);
             let from = column.map(|column| &column.name).or(edit.source.as_ref()).cloned().unwrap_or_default();
-            let to = existing
-                .map_or_else(|| route.fit_name(edit.to.as_ref().unwrap_or(&from)), |column| column.name.clone());
+            let own = || {
+                at.filter(|_| edit.to.is_none())
+                    .map_or_else(|| route.fit_name(edit.to.as_ref().unwrap_or(&from)), |at| fitted[at].clone())
+            };
+            let to = existing.map_or_else(own, |column| column.name.clone());
             let fed = column.filter(|_| edit.constant.is_none());
             let was_key = match kept {
                 Some(table) => !keys_chosen && self.choice.mode == Mode::Upsert && table.primary_key.contains(&to),

@@ -37,8 +37,9 @@ impl TablePlan {
         let wanted = |column: &ColumnPlan| {
             let renamed = column.edit.and_then(|at| self.choice.edits[at].to.as_ref());
             let name = renamed.or(column.source.map(|at| &self.source().columns[at].name))?;
+            let why = if name.len() > column.map.to.len() { "too long a name" } else { "not a name that it allows" };
             (self.route.fit_name(name) != *name)
-                .then(|| format!("{} is too long a name, and is {}.", show::quoted(name), column.map.to))
+                .then(|| format!("{} is {why}, and is {}.", show::quoted(name), column.map.to))
         };
         self.columns.iter().filter(|column| column.is_copied() && self.given_table().is_none()).filter_map(wanted)
     }

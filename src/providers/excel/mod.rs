@@ -11,7 +11,9 @@ mod styles;
 mod workbook;
 mod xml;
 
-use crate::connect::options::{DATE_ORDER, DECIMAL_MARK, HEADER, KEEP_EMPTY_ROWS, NULL_TEXT, SKIP_ROWS};
+use crate::connect::options::{
+    DATE_ORDER, DECIMAL_MARK, FILE_COLUMN, HEADER, HEADER_ROWS, KEEP_EMPTY_ROWS, NULL_TEXT, SKIP_LAST, SKIP_ROWS,
+};
 use crate::connect::{Capabilities, Endpoint, Mode, Provider, ProviderInfo, Session, Source};
 use crate::data::{Cancel, Result};
 use crate::stream::Input;
@@ -37,7 +39,18 @@ static INFO: ProviderInfo = ProviderInfo {
         fallback: false,
     },
     connect_options: &[],
-    read_options: &[range::RANGE, HEADER, SKIP_ROWS, DECIMAL_MARK, DATE_ORDER, NULL_TEXT, KEEP_EMPTY_ROWS],
+    read_options: &[
+        range::RANGE,
+        HEADER,
+        SKIP_ROWS,
+        DECIMAL_MARK,
+        DATE_ORDER,
+        NULL_TEXT,
+        KEEP_EMPTY_ROWS,
+        HEADER_ROWS,
+        SKIP_LAST,
+        FILE_COLUMN,
+    ],
     write_options: &[HEADER],
 };
 
@@ -49,7 +62,7 @@ impl Provider for Excel {
     }
 
     fn open(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Source>> {
-        Ok(Box::new(read::ExcelSource::new(workbook::Workbook::open(&Input::open(&endpoint.location, cancel)?)?)))
+        Ok(Box::new(read::ExcelSource::new(workbook::Workbook::open(&Input::unpacked(&endpoint.location, cancel)?)?)))
     }
 
     fn begin(&self, endpoint: &Endpoint, cancel: &Cancel) -> Result<Box<dyn Session>> {

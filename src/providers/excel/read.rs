@@ -6,7 +6,8 @@ use super::workbook::{Cell, Workbook};
 use crate::catalog::TableEntry;
 use crate::connect::options::{HEADER, KEEP_EMPTY_ROWS, NULL_TEXT, SKIP_ROWS};
 use crate::connect::{Deliver, Depth, Description, Flow, Options, ReadSummary, Selection, Source};
-use crate::data::{Batch, Cancel, Column, OwnedValue, Problem, Result, Slot, Typing, Value, layout, names, show};
+use crate::data::{Batch, Cancel, OwnedValue, Problem, Result, Slot, Typing, Value, layout, show};
+use crate::files::{describe_grid, name_columns};
 
 const SAMPLE_ROWS: u32 = 200;
 const GO_ON: Result<Flow> = Ok(Flow::Continue(()));
@@ -111,15 +112,10 @@ impl ExcelSource {
 
         narrow(&columns)?;
         let rows = grid(&cells, table_row, &columns);
-        let (is_header, why) = layout::header(&rows);
-        description.find(&mut options, &HEADER, is_header, why);
-        let header = rows.first().filter(|_| options.flag(&HEADER));
-        let name = |index: usize| header.map_or_else(|| names::positional(index), |row| row[index].view().to_string());
-        let (names, notes) = names::distinct(&(0..columns.len()).map(name).collect::<Vec<_>>());
-        description.notes = notes;
+        let (height, names) = describe_grid(&mut description, &mut options, &rows, columns.len());
+        name_columns(&mut description, &names, Typing::PerValue);
         description.table.name = sheet.to_owned();
-        description.table.columns = names.into_iter().map(|name| Column::untyped(name, Typing::PerValue)).collect();
-        let first_row = table_row + u32::from(header.is_some());
+        let first_row = table_row + height as u32;
         Ok(Placement { description, titles: options.count(&SKIP_ROWS) as u64, options, range, first_row, columns })
     }
 }

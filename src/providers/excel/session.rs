@@ -44,8 +44,8 @@ pub struct ExcelSession {
 impl ExcelSession {
     pub fn begin(endpoint: &Endpoint, cancel: &Cancel) -> Result<Self> {
         let location = &endpoint.location;
-        if location.is_gzip_named() {
-            return Err(Problem::usage("a workbook is compressed already").fix("Leave .gz off its name."));
+        if location.packing().is_some() {
+            return Err(Problem::usage("a workbook is compressed already").fix("End its name in .xlsx."));
         }
         let input = location.has_content().then(|| Input::open(location, cancel)).transpose()?;
         let mut parts = input.as_ref().map_or_else(|| Ok(Parts::empty()), Parts::of)?;
@@ -153,7 +153,7 @@ impl Session for ExcelSession {
         self.output.sync()
     }
 
-    fn staged_file(&self) -> Option<std::path::PathBuf> {
+    fn staged_file(&self, _: &str) -> Option<std::path::PathBuf> {
         Some(self.output.staged()?.path().to_owned())
     }
 

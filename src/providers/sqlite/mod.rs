@@ -105,7 +105,7 @@ fn open(endpoint: &Endpoint, cancel: &Cancel) -> Result<read::SqliteSource> {
 }
 
 fn file_of(endpoint: &Endpoint) -> Result<&Path> {
-    let plain = !endpoint.location.is_stream() && !endpoint.location.is_gzip_named();
+    let plain = !endpoint.location.is_stream() && !endpoint.location.packing().is_some();
     let path = endpoint.location.path().filter(|_| plain);
     path.ok_or_else(|| Problem::usage("a SQLite database must be a plain file, not a pipe or a compressed one"))
 }

@@ -206,7 +206,7 @@ impl<'a> SqliteWriter<'a> {
             let name = helper_index(&self.target);
             let on = SqliteDialect.quote_all(&mut keys.iter().map(|key| columns[*key].as_str()));
             self.connection.execute_batch(&format!("CREATE INDEX {name} ON {quoted_table} ({on})")).map_err(writing)?;
-            self.helper_index = Some(name).filter(|_| !self.target.is_batched);
+            self.helper_index = (!self.target.is_batched).then_some(name);
         }
         let pair = |index: usize| format!("{} = ?{}", SqliteDialect.quote(&columns[index]), index + 1);
         let mut set: Vec<String> = (0..columns.len()).filter(|index| !keys.contains(index)).map(pair).collect();

@@ -5,7 +5,8 @@ use super::options::{self, DELIMITER, ENCODING, ESCAPE, QUOTE, SKIP_SPACES};
 use super::split::{self, Field, Form, Splitter, Stop};
 use crate::connect::options::{HEADER, SKIP_ROWS};
 use crate::connect::{Depth, Description, Options};
-use crate::data::{Batch, Cancel, Column, DecimalMark, OwnedValue, Problem, Result, Typing, layout, names, show};
+use crate::data::{Batch, Cancel, DecimalMark, OwnedValue, Problem, Result, Typing, layout, show};
+use crate::files::{describe_grid, find_encoding, name_columns};
 use crate::stream::{Charset, Evidence, Input, TextStream};
 
 const SAMPLE_BYTES: usize = 64 << 10;
@@ -110,24 +111,15 @@ fn settle_encoding(
     depth: Depth,
     cancel: &Cancel,
 ) -> Result<()> {
-    let stated = options.get(ENCODING.key).map(Charset::named).transpose()?;
-    if stated.is_some_and(|stated| !stated.is_single_byte()) {
-        return Ok(());
+    let guess = || Charset::guess(input, depth == Depth::Whole, cancel);
+    if let Some(stated) = options.get(ENCODING.key).map(Charset::named).transpose()?
+        && stated.is_single_byte()
+        && guess()?.1 == Evidence::Valid
+    {
+        return Err(Problem::source(format!("the file is UTF-8, and {} would garble its accents", stated.name()))
+            .fix("Set encoding=utf-8."));
     }
-    match (stated, Charset::guess(input, depth == Depth::Whole, cancel)?) {
-        (Some(stated), (_, Evidence::Valid)) => {
-            return Err(Problem::source(format!("the file is UTF-8, and {} would garble its accents", stated.name()))
-                .fix("Set encoding=utf-8."));
-        }
-        (Some(_), _) => {}
-        (None, (charset, evidence)) => {
-            description.find(options, &ENCODING, charset.name(), evidence.reason());
-            let note =
-                || format!("It is not UTF-8, and is read as {}. If accents look wrong, set encoding.", charset.name());
-            description.notes.extend((evidence == Evidence::Guessed).then(note));
-        }
-    }
-    Ok(())
+    find_encoding(description, options, guess).map(drop)
 }
 
 fn refuse_binary(text: &str) -> Result<()> {
@@ -189,21 +181,16 @@ impl Head<'_> {
         if let Some((_, fault)) = sample.faults.iter().find(|(row, _)| *row == first) {
             return Err(fault.problem().at_line(sample.start_of(first).1));
         }
-        let (is_header, why) = layout::header(&sample.rows[first..]);
-        self.description.find(&mut self.options, &HEADER, is_header, why);
-        let has_header = self.options.flag(&HEADER);
         let rows = &sample.rows[first..];
-        let mut raw: Vec<String> = rows[0].iter().map(|cell| cell.view().to_string()).collect();
+        let (height, mut raw) = describe_grid(&mut self.description, &mut self.options, rows, rows[0].len());
+        let has_header = height > 0;
         // A delimiter at the end of every line does not make a column.
         let is_unused =
             |column: usize| rows.iter().all(|row| row.get(column).is_none_or(|cell| cell.view().is_blank()));
         while raw.len() > 1 && is_unused(raw.len() - 1) && has_header {
             raw.pop();
         }
-        if !has_header {
-            raw = (0..raw.len()).map(names::positional).collect();
-        }
-        let start = sample.start_of(if has_header { first + 1 } else { above });
+        let start = sample.start_of(if has_header { first + height } else { above });
         Ok(Some(self.finish(start, &raw, first_line)))
     }
 
@@ -237,9 +224,13 @@ impl Head<'_> {
     }
 
     fn finish(mut self, start: (usize, u64), raw_names: &[String], first_line: split::Record) -> Format {
-        let (names, notes) = names::distinct(raw_names);
-        self.description.notes.extend(notes);
-        self.description.table.columns = names.into_iter().map(|name| Column::untyped(name, Typing::Spelled)).collect();
+        name_columns(&mut self.description, raw_names, Typing::Spelled);
+        let has_gaps = |line: &str| line.trim().contains("  ");
+        if raw_names.len() == 1 && self.text.lines().take(20).filter(|line| has_gaps(line)).count() > 2 {
+            self.description
+                .notes
+                .push("It has no delimiter. If its fields have fixed places, set format=fixed.".to_owned());
+        }
         self.description.likely_mark = match options::delimiter(&self.options).as_str() {
             ";" => Some(DecimalMark::Comma),
             "," => Some(DecimalMark::Point),

@@ -1,8 +1,9 @@
-//! Delimited text: CSV, TSV and the like, plain or gzip, in files or on the standard streams.
+//! Delimited text: CSV, TSV and the like, in files or on the standard streams.
 
 mod delimiter;
 mod detect;
 mod options;
+mod preset;
 mod read;
 mod session;
 mod spell;
@@ -50,6 +51,11 @@ impl Provider for Text {
         let plain = Options::from_iter([(options::DELIMITER.key, ","), (options::QUOTE.key, "\"")]);
         let own = [(options::ENCODING.key, "utf-8"), (HEADER.key, "true"), (SKIP_ROWS.key, "0")];
         original.unwrap_or(&plain).with(&own.into_iter().collect())
+    }
+
+    /// Numbers have to be such before they can be given the locale's decimal mark.
+    fn wants_types(&self, options: &Options) -> bool {
+        preset::is_for_excel(options)
     }
 
     fn implied(&self, location: &Location, key: &str) -> Option<&'static str> {

@@ -1,7 +1,10 @@
-use crate::connect::options::{DATE_ORDER, DECIMAL_MARK, FORMAT, HEADER, KEEP_EMPTY_ROWS, NULL_TEXT, SKIP_ROWS};
+use crate::connect::options::{
+    DATE_ORDER, DECIMAL_MARK, FILE_COLUMN, FORMAT, HEADER, HEADER_ROWS, KEEP_EMPTY_ROWS, NULL_TEXT, SKIP_LAST,
+    SKIP_ROWS,
+};
+pub use crate::connect::options::{ENCODING, LINE_END};
 use crate::connect::{Endpoint, OptionKind, OptionSpec, Options};
 use crate::data::{Problem, Result};
-use crate::stream::Charset;
 
 pub const DELIMITERS: &[(&str, &str)] = &[(",", "comma"), (";", "semicolon"), ("\t", "tab"), ("|", "pipe")];
 
@@ -37,42 +40,12 @@ pub const SKIP_SPACES: OptionSpec = OptionSpec {
     help: "Whether spaces after a delimiter are layout, as in a, b, c, and not part of the field.",
 };
 
-pub const ENCODING: OptionSpec = OptionSpec {
-    key: "encoding",
-    label: "Encoding",
-    kind: OptionKind::Text {
-        usual: &[
-            ("utf-8", "utf-8"),
-            ("windows-1252", "windows-1252"),
-            ("utf-16le", "utf-16le"),
-            ("utf-16be", "utf-16be"),
-            ("windows-1250", "windows-1250"),
-            ("windows-1251", "windows-1251"),
-            ("shift_jis", "shift_jis"),
-            ("gbk", "gbk"),
-            ("cp437", "cp437"),
-            ("cp850", "cp850"),
-        ],
-        check: |name| Charset::named(name).map(drop),
-    },
-    default: "utf-8",
-    help: "The character encoding: any that browsers know, or a DOS code page.",
-};
-
 pub const SHORT_ROWS: OptionSpec = OptionSpec {
     key: "short_rows",
     label: "Short rows",
     kind: OptionKind::Choice(&[("pad", "end in NULLs"), ("error", "are an error")]),
     default: "pad",
     help: "What to do with a row that has fewer fields than the header.",
-};
-
-pub const LINE_END: OptionSpec = OptionSpec {
-    key: "line_end",
-    label: "Line end",
-    kind: OptionKind::Choice(&[("lf", "LF"), ("crlf", "CRLF"), ("cr", "CR")]),
-    default: "lf",
-    help: "What ends each row: LF on Unix, CRLF on Windows.",
 };
 
 pub const READ: &[OptionSpec] = &[
@@ -88,6 +61,9 @@ pub const READ: &[OptionSpec] = &[
     SHORT_ROWS,
     SKIP_SPACES,
     ESCAPE,
+    HEADER_ROWS,
+    SKIP_LAST,
+    FILE_COLUMN,
 ];
 
 pub const WRITE: &[OptionSpec] = &[
@@ -97,6 +73,7 @@ pub const WRITE: &[OptionSpec] = &[
     LINE_END,
     OptionSpec { default: ".", help: "The mark in decimal numbers. Text keeps its spelling.", ..DECIMAL_MARK },
     OptionSpec { help: "Text to write for NULL, instead of an empty field.", ..NULL_TEXT },
+    super::preset::PRESET,
 ];
 
 fn check_delimiter(delimiter: &str) -> Result<()> {

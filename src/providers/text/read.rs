@@ -34,7 +34,7 @@ impl TextSource {
 
 impl Source for TextSource {
     fn tables(&mut self) -> Result<Vec<TableEntry>> {
-        Ok(vec![TableEntry { name: self.name.clone(), kind: "file", ..TableEntry::default() }])
+        Ok(vec![TableEntry::file(&self.name)])
     }
 
     fn describe(&mut self, selection: &Selection, depth: Depth, cancel: &Cancel) -> Result<Description> {

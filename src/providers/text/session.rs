@@ -1,16 +1,14 @@
-use flate2::Compression;
-use flate2::write::GzEncoder;
-
 use super::detect::Format;
 use super::options::{DELIMITER, ENCODING, LINE_END, named_delimiter};
+use super::preset;
 use super::read::TextSource;
 use super::spell::Spelling;
-use super::write::{Open, Sink, TextWriter};
+use super::write::{Open, TextWriter};
 use crate::catalog::Table;
 use crate::connect::options::{DECIMAL_MARK, HEADER};
 use crate::connect::{Depth, Description, Endpoint, Flow, Options, Rows, Selection, Session, Source, Target, Writer};
 use crate::data::{Batch, Cancel, Conventions, DecimalMark, Inference, Kind, Result, TableProfile, Value};
-use crate::stream::{Charset, Evidence, Output, TextStream, unwritable};
+use crate::stream::{Charset, Evidence, Output, Packed, TextStream, unwritable};
 
 pub struct TextSession {
     endpoint: Endpoint,
@@ -58,21 +56,16 @@ impl TextSession {
         ))
     }
 
-    fn start(&mut self, table: Table, options: &Options, output: Output, gzip: bool) -> Result<&mut Open> {
-        let sink =
-            if gzip { Sink::Gzip(Box::new(GzEncoder::new(output, Compression::new(3)))) } else { Sink::Plain(output) };
+    fn start(&mut self, table: Table, options: &Options, sink: Packed) -> Result<&mut Open> {
         Ok(self.open.insert(Open { table, spelling: Spelling::new(options)?, sink, comma_columns: Vec::new() }))
     }
 
     fn start_afresh(&mut self, table: Table, options: &Options) -> Result<()> {
-        let open = self.start(
-            table,
-            options,
-            Output::create(&self.endpoint.location)?,
-            self.endpoint.location.is_gzip_named(),
-        )?;
+        let open = self.start(table, options, Packed::create(&self.endpoint.location)?)?;
         let mut text = Vec::new();
-        if open.spelling.charset.needs_byte_order_mark() {
+        if open.spelling.charset.needs_byte_order_mark()
+            || (preset::is_for_excel(options) && open.spelling.charset == Charset::UTF_8)
+        {
             text.extend_from_slice("\u{feff}".as_bytes());
         }
         if options.flag(&HEADER) {
@@ -102,7 +95,7 @@ impl TextSession {
         } else {
             output.keep_existing().map_err(unwritable)?;
         }
-        let open = self.start(format.description.table, &options, output, source.input.is_gzip())?;
+        let open = self.start(format.description.table, &options, Packed::new(output, source.input.packing())?)?;
         open.comma_columns = comma_columns;
         if only_head {
             let mark = if Charset::guess(&source.input, false, &Cancel::default())?.1 == Evidence::Marked {
@@ -132,7 +125,10 @@ impl Session for TextSession {
     fn create(&mut self, table: &Table) -> Result<()> {
         let named: Options =
             named_delimiter(&self.endpoint).map(|delimiter| (DELIMITER.key, delimiter)).into_iter().collect();
-        self.start_afresh(table.clone(), &named.with(&self.endpoint.options))
+        self.start_afresh(
+            table.clone(),
+            &preset::defaults(&self.endpoint.options).with(&named).with(&self.endpoint.options),
+        )
     }
 
     fn drop_table(&mut self, _table: &str) -> Result<()> {
@@ -157,14 +153,11 @@ impl Session for TextSession {
 
     fn stage(&mut self) -> Result<()> {
         let Some(open) = self.open.take() else { return Ok(()) };
-        let output = match open.sink {
-            Sink::Plain(output) => output,
-            Sink::Gzip(encoder) => encoder.finish().map_err(unwritable)?,
-        };
-        self.staged.insert(output).sync()
+        self.staged = Some(open.sink.finish()?);
+        Ok(())
     }
 
-    fn staged_file(&self) -> Option<std::path::PathBuf> {
+    fn staged_file(&self, _: &str) -> Option<std::path::PathBuf> {
         Some(self.staged.as_ref()?.staged()?.path().to_owned())
     }
 

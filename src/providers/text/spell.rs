@@ -1,6 +1,6 @@
-use super::options::{self, ENCODING, ESCAPE, LINE_END, QUOTE};
+use super::options::{self, ENCODING, ESCAPE, QUOTE};
 use crate::connect::Options;
-use crate::connect::options::{DECIMAL_MARK, NULL_TEXT};
+use crate::connect::options::{DECIMAL_MARK, NULL_TEXT, line_end};
 use crate::data::{Problem, Result, Value};
 use crate::stream::Charset;
 
@@ -16,6 +16,7 @@ pub struct Spelling {
     /// The delimiter can occur in a number or a date.
     quotes_any_type: bool,
     decimal_comma: bool,
+    defuses_formulas: bool,
 }
 
 impl Spelling {
@@ -29,14 +30,11 @@ impl Spelling {
         }
         Ok(Self {
             charset: Charset::named(options.text(&ENCODING))?,
-            line_end: match options.text(&LINE_END) {
-                "crlf" => b"\r\n",
-                "cr" => b"\r",
-                _ => b"\n",
-            },
+            line_end: line_end(options).as_bytes(),
             null_text: options.text(&NULL_TEXT).to_owned(),
             quotes_any_type: delimiter[0].is_ascii_alphanumeric() || b" -+.:".contains(&delimiter[0]),
             decimal_comma: options.text(&DECIMAL_MARK) == ",",
+            defuses_formulas: super::preset::is_for_excel(options),
             delimiter,
             quote,
             escape,
@@ -54,6 +52,9 @@ impl Spelling {
             }
             match value {
                 Value::Null => out.extend_from_slice(self.null_text.as_bytes()),
+                Value::Text(text) if self.defuses_formulas && super::preset::is_like_formula(text) => {
+                    self.text(&format!("'{text}"), out)
+                }
                 Value::Text(text) => self.text(text, out),
                 Value::Decimal(_) | Value::Float(_) if self.decimal_comma => {
                     self.text(&value.to_string().replace('.', ","), out)

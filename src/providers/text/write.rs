@@ -1,24 +1,16 @@
 use std::collections::HashMap;
-use std::io::Write;
-
-use flate2::write::GzEncoder;
 
 use super::spell::Spelling;
 use crate::catalog::Table;
 use crate::connect::{Target, Writer};
 use crate::data::{Batch, Decimal, Problem, Result, Value, show};
-use crate::stream::{Charset, Output, unwritable};
-
-pub enum Sink {
-    Plain(Output),
-    Gzip(Box<GzEncoder<Output>>),
-}
+use crate::stream::{Charset, Packed};
 
 /// A file being written: its columns, its spelling and where the bytes go.
 pub struct Open {
     pub table: Table,
     pub spelling: Spelling,
-    pub sink: Sink,
+    pub sink: Packed,
     pub comma_columns: Vec<usize>,
 }
 
@@ -31,11 +23,7 @@ impl Open {
             charset if charset.encode(&String::from_utf8_lossy(text), &mut encoded) => &encoded,
             _ => return Ok(false),
         };
-        let written = match &mut self.sink {
-            Sink::Plain(output) => output.write_all(bytes),
-            Sink::Gzip(encoder) => encoder.write_all(bytes),
-        };
-        written.map(|()| true).map_err(unwritable)
+        self.sink.put(bytes).map(|()| true)
     }
 }
 

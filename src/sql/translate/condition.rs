@@ -102,7 +102,7 @@ impl Parser<'_> {
             (_, Some(_)) => one,
             (Some(_), None) => other,
             _ if one.is_number() && other.is_number() && (one == DataType::Float) == (other == DataType::Float) => one,
-            _ => Some(one).filter(|_| one.without_size() == other.without_size())?,
+            _ => (one.without_size() == other.without_size()).then_some(one)?,
         };
         let has_order = shared.is_number() || shared.has_date() || shared.is_time();
         let spelled = |term: &Term| {
@@ -118,7 +118,7 @@ impl Parser<'_> {
             // How a fraction compares depends on the width of the float.
             DataType::Float => cast(constant, DataType::BIGINT).filter(|_| !is_text)?,
             _ if to.is_number() => Some(constant.clone()).filter(OwnedValue::is_number)?,
-            DataType::Text { .. } => Some(constant.clone()).filter(|_| is_text)?,
+            DataType::Text { .. } => is_text.then_some(constant.clone())?,
             DataType::Boolean => cast(constant, to).filter(|_| !is_text)?,
             DataType::Date | DataType::DateTime { .. } | DataType::Time { .. } if is_text => {
                 let value = cast(constant, to.without_size())?;

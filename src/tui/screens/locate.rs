@@ -12,7 +12,7 @@ use crate::data::show;
 use crate::tui::keys::{self, Action, Binding, Input, Motion};
 use crate::tui::theme;
 use crate::tui::widgets::{self, Cursor, FormView, LineInput};
-use crate::wizard::{FormId, Message, Place, Wizard};
+use crate::wizard::{Entry, FormId, Message, Place, Wizard};
 
 const COMPLETE: Binding = Binding::new("Tab", "complete", &[(KeyCode::Tab, Action::Complete)]);
 const TEST: Binding = Binding::new("F5", "test", &[(KeyCode::F(5), Action::Test)]);
@@ -125,6 +125,9 @@ impl Locate {
             _ if self.is_server(wizard) => {
                 if browser.locator.is_empty() { "paste one, or fill in the form" } else { "" }.to_owned()
             }
+            Place::Destination if wizard.names_new_folder(self.place) => {
+                "  a new folder, with a file for each table".to_owned()
+            }
             Place::Destination if browser.split().1.is_empty() => {
                 format!("{}  (or type a name)", wizard.proposed_destination())
             }
@@ -147,7 +150,14 @@ impl Locate {
         let (matches, shown) =
             (&wizard.browser(self.place).matches, self.pane == Pane::Locator && self.highlighted(wizard).is_some());
         if matches.is_empty() && !wizard.is_loading() {
-            let text = if self.place == Place::Destination { "  A new file." } else { "  No file matches." };
+            let text = match self.place {
+                _ if wizard.names_new_folder(self.place) => "",
+                Place::Destination => "  A new file.",
+                _ if wizard.browser(self.place).locator.contains(['*', '?']) => {
+                    "  Enter reads the files that match as one table."
+                }
+                _ => "  No file matches.",
+            };
             frame.render_widget(widgets::line(text, theme::FAINT), area);
         }
         self.files.draw_if(shown, frame, area, matches.len(), |at, style| {
@@ -160,6 +170,13 @@ impl Locate {
                     ];
                 }
                 None => (format!("{}/", entry.name), String::new()),
+                _ if entry.name == Entry::WHOLE_FOLDER => (
+                    "./".to_owned(),
+                    format!(
+                        "{:>25}",
+                        if self.place == Place::Source { "all files here" } else { "a file for each table" }
+                    ),
+                ),
                 Some(size) => (
                     entry.name.clone(),
                     format!("{:>15} {:>9}", wizard.kind_of(self.place, entry).unwrap_or_default(), show::size(size)),

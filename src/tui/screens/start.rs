@@ -4,7 +4,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
 use super::Screen;
-use crate::connect::Provider;
+use crate::connect::ProviderInfo;
 use crate::data::show;
 use crate::store::PastRun;
 use crate::tui::keys::{self, Action, Binding, Motion};
@@ -73,20 +73,20 @@ impl Screen for Start {
                 runs,
             );
         }
-        let kind = |provider: &dyn Provider| {
-            let info = provider.info();
-            let names = info
-                .extensions
-                .iter()
-                .map(|extension| format!(".{extension}"))
-                .chain(info.schemes.iter().map(|scheme| format!("{scheme}://")));
-            widgets::line(
-                &format!("    {}{}", show::pad(info.title, 18, false), names.collect::<Vec<_>>().join(" ")),
-                theme::FAINT,
-            )
+        let titles = |is_wanted: fn(&ProviderInfo) -> bool| {
+            let all = wizard.registry.providers().map(|provider| provider.info()).filter(|info| is_wanted(info));
+            Vec::from_iter(all.map(|info| info.title)).join(" · ")
         };
-        let mut lines = vec![widgets::line("  It knows these kinds of source and destination:", theme::FAINT)];
-        lines.extend(wizard.registry.providers().map(kind));
+        let kinds =
+            [("Servers:", titles(|info| !info.schemes.is_empty())), ("Files:", titles(|info| info.schemes.is_empty()))];
+        let told = |(kind, titles): &(&str, String)| {
+            [widgets::line(&format!("  {kind}"), theme::FAINT)].into_iter().chain(widgets::wrapped(
+                &format!("    {titles}"),
+                theme::FAINT,
+                rest.width,
+            ))
+        };
+        let mut lines = Vec::from_iter(kinds.iter().flat_map(told));
         lines.extend([
             Line::default(),
             widgets::line("  New here? rowferry demo walks through a copy with sample data.", theme::FAINT),

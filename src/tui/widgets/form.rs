@@ -31,6 +31,15 @@ impl FormView {
         self.cursor.at == 0
     }
 
+    /// The field with the focus, unless it is being typed into.
+    pub fn resting_on<'a>(&self, fields: &'a [Field]) -> Option<&'a Field> {
+        fields
+            .iter()
+            .find(|field| field.key == self.key)
+            .or(fields.get(self.cursor.at))
+            .filter(|_| self.typing.is_none())
+    }
+
     fn follow(&mut self, fields: &[Field]) {
         self.cursor.at = fields
             .iter()

@@ -8,7 +8,7 @@ use ratatui::widgets::Paragraph;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Cursor, Scroll};
-use crate::data::{Value, show};
+use crate::data::{Numbering, Value, show};
 use crate::plan::Glance;
 use crate::tui::keys::{self, Action, Binding, Input, Motion};
 use crate::tui::theme;
@@ -130,7 +130,7 @@ impl Grid {
                 .then(|| row_of(String::new(), &|at| (glance.columns[at].type_label.clone(), theme::ACCENT))),
         );
         for row in self.rows.window(area.height.saturating_sub(lines.len() as u16), glance.rows.rows()) {
-            lines.push(row_of(show::count(glance.rows.origins[row].line), &|at| {
+            lines.push(row_of(show::count(Numbering::split(glance.rows.origins[row].line).1), &|at| {
                 let (text, style) = cell(glance, side, row, at);
                 (
                     text,
@@ -150,7 +150,13 @@ impl Grid {
     }
 
     fn gutter(glance: &Glance) -> usize {
-        glance.rows.origins.last().map_or(1, |origin| show::count(origin.line).len())
+        glance
+            .rows
+            .origins
+            .iter()
+            .map(|origin| Numbering::split(origin.line).1)
+            .max()
+            .map_or(1, |line| show::count(line).len())
     }
 
     /// The first rows, with no cursor.

@@ -5,6 +5,7 @@ mod editor;
 mod form;
 mod grid;
 mod line_input;
+mod ruler;
 
 pub use cursor::{Cursor, Scroll};
 pub use editor::Editor;
@@ -16,6 +17,7 @@ use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Padding};
+pub use ruler::Ruler;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::theme;

@@ -45,6 +45,8 @@ pub struct Field {
     pub free: bool,
     /// The value is never to be shown, unless it only refers to a secret.
     pub is_secret: bool,
+    /// It holds the places of a line's fields.
+    pub has_ruler: bool,
     /// Why it has this value.
     pub note: String,
     pub help: String,

@@ -20,6 +20,7 @@ fn field(spec: &OptionSpec, value: &str) -> Field {
         }
         OptionKind::Choice(choices) => Field { free: false, ..text.offering(with_unset(choices, "automatic")) },
         OptionKind::Secret => Field { is_secret: true, ..text },
+        OptionKind::Spans => Field { has_ruler: true, ..text },
         OptionKind::Path | OptionKind::Text { usual: [], .. } => text,
         OptionKind::Text { usual, .. } => text.offering(with_unset(usual, "none")),
     }
@@ -114,7 +115,7 @@ impl Wizard {
             )
             .noted(place)
         });
-        sheet.into_iter().chain(source.info().read_options.iter().map(option)).collect()
+        sheet.into_iter().chain(source.format_options().into_iter().map(option)).collect()
     }
 
     /// What the first column that depends on a convention shows about it.

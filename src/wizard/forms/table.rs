@@ -73,7 +73,7 @@ impl Wizard {
     }
 
     fn rename_table(&mut self, name: &str) -> Result<()> {
-        let allowed = self.destination().map_or(name.to_owned(), |destination| destination.provider.table_name(name));
+        let allowed = self.destination().map_or(name.to_owned(), |destination| destination.table_name(name));
         if name.trim().is_empty() {
             return Err(Problem::usage("type a name"));
         } else if allowed != name {

@@ -39,8 +39,8 @@ fn renamed(definition: &str, quoted: &str, name: &str) -> (String, String) {
     else {
         return (definition.to_owned(), name.to_owned());
     };
-    let end =
-        start + 2 * tokens[start + 1..].chunks_exact(2).take_while(|pair| pair[0].0 == Token::Symbol('.')).count();
+    let end = start
+        + 2 * tokens[start + 1..].as_chunks::<2>().0.iter().take_while(|pair| pair[0].0 == Token::Symbol('.')).count();
     // Babelfish's catalog has the name in lower case.
     match tokens[end].0.name().filter(|written| written.eq_ignore_ascii_case(name)) {
         Some(written) if end > start => (definition.to_owned(), written.to_owned()),

@@ -148,7 +148,7 @@ impl Objects for SqlServer {
         let Reading { mut objects, is_babelfish, collation, .. } = reading;
         let unseen = Object::new("unseen", ObjectKind::Other, "any objects that are hidden")
             .kept_back("without VIEW DEFINITION, this login cannot tell whether there are more");
-        objects.extend(Some(unseen).filter(|_| !rights.iter().any(|right| right == SEES_ALL)));
+        objects.extend((!rights.iter().any(|right| right == SEES_ALL)).then_some(unseen));
         mentions::link(&mut objects, LEXICON, about.text(2));
         let options = if is_babelfish { String::new() } else { format!(" COLLATE {collation}") };
         Ok(Inventory { objects, options, rights, ..Inventory::default() })

@@ -69,7 +69,7 @@ impl Objects for MySql {
             "The engine of {} has no snapshots, so what is written there during the copy may be copied in part.",
             show::list(&unsafe_tables, "and")
         );
-        Ok((links, Some(caveat).filter(|_| !unsafe_tables.is_empty())))
+        Ok((links, (!unsafe_tables.is_empty()).then_some(caveat)))
     }
 
     fn inventory(&self, link: &mut dyn Link, about: &Record) -> Result<Inventory> {

@@ -120,7 +120,7 @@ fn table(mut table: Object, sql: &str, record: &Record, columns: &[Record], data
     } else {
         vec![create]
     };
-    table.definition = Some(sql.to_owned()).filter(|_| table.create.len() > 1);
+    table.definition = (table.create.len() > 1).then_some(sql.to_owned());
     table.is_unreadable = columns.iter().any(|column| !column.flag(8));
     let collated = columns.iter().filter(|column| column.flag(5)).map(|column| column.text(1).to_owned()).collect();
     let is_elsewhere = ["FEDERATED", "MRG_MyISAM", "MRG_MYISAM", "CONNECT", "SPIDER"]

@@ -1,0 +1,269 @@
+//! Makes rows of a page's tags, as a browser would lay them out. End tags may be missing.
+
+use std::cell::RefCell;
+use std::io::Read;
+
+use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
+use html5gum::{IoReader, Span, Tokenizer};
+
+use crate::data::{Batch, Cancel, Problem, Result};
+use crate::stream::{Charset, Input, TextReader};
+
+const DEEPEST: usize = 64;
+/// As the HTML standard has them.
+const WIDEST_SPAN: usize = 1_000;
+const HIGHEST_SPAN: usize = 65_534;
+const BLOCKS: [&[u8]; 11] = [b"p", b"div", b"li", b"dt", b"dd", b"h1", b"h2", b"h3", b"h4", b"h5", b"h6"];
+const UNSEEN: [&[u8]; 5] = [b"script", b"style", b"template", b"select", b"title"];
+const VOID: [&[u8]; 6] = [b"br", b"img", b"input", b"hr", b"col", b"wbr"];
+
+#[derive(Clone, Default)]
+pub struct Cell {
+    /// Nothing if there is nothing to see.
+    pub text: Option<String>,
+    /// The cell to its left spans it.
+    pub is_spanned: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Row {
+    pub cells: Vec<Cell>,
+    /// It is in the table's head, or has only header cells.
+    pub is_heading: bool,
+}
+
+#[derive(Default)]
+pub struct PageTable {
+    /// Among the page's tables, in the order in which they open.
+    pub number: usize,
+    /// Its caption, or else its id.
+    pub name: String,
+    pub holds_tables: bool,
+    is_in_head: bool,
+    keeps_spaces: bool,
+    row: Option<Row>,
+    open: Option<Tag>,
+    text: String,
+    /// Unless the text ends, it goes on after this white space.
+    gap: Option<char>,
+    /// By column, a cell from above and the rows that it has yet to span.
+    hanging: Vec<(usize, Cell)>,
+}
+
+#[derive(Default)]
+struct Tag {
+    name: Vec<u8>,
+    id: String,
+    spans: [Option<usize>; 2],
+    is_hidden: bool,
+    keeps_spaces: bool,
+    is_empty_text: bool,
+}
+
+impl Tag {
+    fn set(&mut self, key: &[u8], value: &[u8]) {
+        let value = String::from_utf8_lossy(value);
+        match key {
+            b"id" => self.id = value.into(),
+            b"colspan" | b"rowspan" => self.spans[usize::from(key[0] == b'r')] = value.trim().parse().ok(),
+            b"style" => {
+                let style = value.to_lowercase().replace(' ', "");
+                self.is_hidden |= style.contains("display:none");
+                self.keeps_spaces |= style.contains("white-space:pre") && !style.contains("pre-line");
+            }
+            _ => {}
+        }
+    }
+}
+
+impl PageTable {
+    fn add_text(&mut self, text: &str) {
+        let Some(open) = &self.open else { return };
+        if self.keeps_spaces || open.keeps_spaces {
+            return self.text.push_str(text);
+        }
+        for (at, word) in text.split([' ', '\t', '\n', '\r', '\x0c', '\u{a0}']).enumerate() {
+            self.gap = self.gap.or((at > 0).then_some(' '));
+            if !word.is_empty() {
+                self.text.extend(self.gap.take().filter(|_| !self.text.is_empty()));
+                self.text.push_str(word);
+            }
+        }
+    }
+
+    fn take_hanging(&mut self, to_the_end: bool) {
+        let Some(row) = &mut self.row else { return };
+        let last =
+            self.hanging.iter().rposition(|(left, _)| *left > 0).filter(|_| to_the_end).map_or(0, |last| last + 1);
+        while let Some((left, cell)) =
+            self.hanging.get_mut(row.cells.len()).filter(|(left, _)| *left > 0 || row.cells.len() < last)
+        {
+            row.cells.push(if *left > 0 { cell.clone() } else { Cell::default() });
+            *left = left.saturating_sub(1);
+        }
+    }
+
+    fn close_cell(&mut self) -> Result<()> {
+        let Some(tag) = self.open.take() else { return Ok(()) };
+        let text = Some(std::mem::take(&mut self.text)).filter(|text| !text.is_empty() || tag.is_empty_text);
+        self.gap = None;
+        if tag.name == b"caption" {
+            self.name = text.unwrap_or_default();
+            return Ok(());
+        }
+        self.take_hanging(false);
+        let row = self.row.get_or_insert_default();
+        row.is_heading &= self.is_in_head || tag.name == b"th" || text.is_none();
+        let (first, width) = (row.cells.len(), tag.spans[0].unwrap_or(1).clamp(1, WIDEST_SPAN));
+        row.cells.push(Cell { text, is_spanned: false });
+        row.cells.resize(first + width, Cell { text: None, is_spanned: true });
+        if let Some(height) = tag.spans[1].filter(|height| *height != 1) {
+            self.hanging.resize(self.hanging.len().max(first + width), Default::default());
+            let below = if height == 0 { HIGHEST_SPAN } else { height.min(HIGHEST_SPAN) - 1 };
+            (first..first + width).for_each(|at| self.hanging[at] = (below, row.cells[at].clone()));
+        }
+        if row.cells.len() > Batch::MAX_COLUMNS { Err(Batch::too_wide()) } else { Ok(()) }
+    }
+}
+
+/// Hears of each row, and with nothing of a table's end. It returns whether to go on.
+pub type Listener<'a> = &'a mut dyn FnMut(&PageTable, Option<Row>, &TextReader) -> Result<bool>;
+
+struct Page<'a, 'b> {
+    text: &'a RefCell<TextReader<'b>>,
+    listener: Listener<'a>,
+    open: Vec<PageTable>,
+    opened: usize,
+    tag: Tag,
+    key: Vec<u8>,
+    /// The element whose content is not shown, and how many of its name are open.
+    unseen: Option<(Vec<u8>, usize)>,
+}
+
+impl Page<'_, '_> {
+    fn close_row(&mut self) -> Result<bool> {
+        let Some(table) = self.open.last_mut() else { return Ok(true) };
+        table.close_cell()?;
+        table.take_hanging(true);
+        self.text.borrow_mut().mark();
+        table.row.take().map_or(Ok(true), |row| (self.listener)(table, Some(row), &self.text.borrow()))
+    }
+
+    fn close_table(&mut self) -> Result<bool> {
+        Ok(self.close_row()?
+            && self.open.pop().map_or(Ok(true), |table| (self.listener)(&table, None, &self.text.borrow()))?)
+    }
+
+    fn meet(&mut self, tag: Tag, opens: bool) -> Result<bool> {
+        let is_of_table =
+            matches!(&tag.name[..], b"table" | b"thead" | b"tbody" | b"tfoot" | b"tr" | b"td" | b"th" | b"caption");
+        if let Some((name, depth)) = self.unseen.as_mut().filter(|_| !is_of_table) {
+            *depth = if *name != tag.name {
+                *depth
+            } else if opens {
+                *depth + 1
+            } else {
+                *depth - 1
+            };
+            self.unseen.take_if(|(_, depth)| *depth == 0);
+            return Ok(true);
+        }
+        let hides = UNSEEN.contains(&&tag.name[..]) || (tag.is_hidden && !VOID.contains(&&tag.name[..]));
+        self.unseen = (opens && hides && !is_of_table).then(|| (tag.name.clone(), 1));
+        if opens && tag.name == b"table" {
+            // Only a cell can hold a table, so the one before has lost its end tag.
+            if self.open.last().is_some_and(|outer| outer.open.is_none()) && !self.close_table()? {
+                return Ok(false);
+            } else if self.open.len() == DEEPEST {
+                return Err(Problem::source(format!("its tables are nested deeper than the limit of {DEEPEST}")));
+            }
+            self.open.last_mut().into_iter().for_each(|outer| outer.holds_tables = true);
+            self.open.push(PageTable {
+                number: self.opened,
+                name: tag.id,
+                keeps_spaces: tag.keeps_spaces,
+                ..PageTable::default()
+            });
+            self.opened += 1;
+            return Ok(true);
+        }
+        let Some(table) = self.open.last_mut() else {
+            self.text.borrow_mut().mark();
+            return Ok(true);
+        };
+        match &tag.name[..] {
+            b"table" => return self.close_table(),
+            b"td" | b"th" | b"caption" => {
+                table.close_cell()?;
+                if opens && tag.name != b"caption" {
+                    table.row.get_or_insert_with(|| Row { cells: Vec::new(), is_heading: true });
+                }
+                table.open = opens.then_some(tag);
+            }
+            b"tr" | b"thead" | b"tbody" | b"tfoot" => {
+                let goes_on = self.close_row()?;
+                let table = self.open.last_mut().expect("it is still open");
+                if tag.name != b"tr" {
+                    (table.is_in_head, table.hanging) = (opens && tag.name == b"thead", Vec::new());
+                }
+                table.row = (opens && tag.name == b"tr").then(|| Row { cells: Vec::new(), is_heading: true });
+                return Ok(goes_on);
+            }
+            b"pre" => table.open.iter_mut().for_each(|cell| cell.keeps_spaces = opens),
+            b"br" if table.keeps_spaces => table.add_text("\n"),
+            name if name == b"br" || BLOCKS.contains(&name) => table.gap = Some('\n'),
+            _ => {}
+        }
+        Ok(true)
+    }
+
+    fn see(&mut self, event: CallbackEvent) -> Result<bool> {
+        match event {
+            CallbackEvent::OpenStartTag { name } => self.tag = Tag { name: name.to_vec(), ..Tag::default() },
+            CallbackEvent::AttributeName { name } => {
+                self.tag.is_hidden |= name == b"hidden";
+                self.tag.is_empty_text |= name == b"data-empty";
+                name.clone_into(&mut self.key);
+            }
+            CallbackEvent::AttributeValue { value } => self.tag.set(&self.key, value),
+            CallbackEvent::CloseStartTag { .. } => {
+                let tag = std::mem::take(&mut self.tag);
+                return self.meet(tag, true);
+            }
+            CallbackEvent::EndTag { name } => return self.meet(Tag { name: name.to_vec(), ..Tag::default() }, false),
+            CallbackEvent::String { value } if self.unseen.is_none() => {
+                self.open.last_mut().into_iter().for_each(|table| table.add_text(&String::from_utf8_lossy(value)));
+            }
+            _ => {}
+        }
+        Ok(true)
+    }
+}
+
+struct Shared<'a, 'b>(&'a RefCell<TextReader<'b>>);
+
+impl Read for Shared<'_, '_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.0.borrow_mut().read(buffer)
+    }
+}
+
+pub fn walk(input: &Input, charset: Charset, cancel: &Cancel, listener: Listener) -> Result<()> {
+    let text = RefCell::new(TextReader::new(input, charset, cancel));
+    let mut page =
+        Page { text: &text, listener, open: Vec::new(), opened: 0, tag: Tag::default(), key: Vec::new(), unseen: None };
+    let mut has_stopped = false;
+    let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: Span<()>| {
+        let seen = if has_stopped { Ok(true) } else { page.see(event) };
+        has_stopped |= seen != Ok(true);
+        (seen != Ok(true)).then_some(seen)
+    });
+    emitter.naively_switch_states(true);
+    let ending = Tokenizer::new_with_emitter(IoReader::new(Shared(&text)), emitter).next();
+    match ending {
+        Some(Ok(stop)) => return stop.map(drop),
+        Some(Err(error)) => return Err(text.borrow_mut().blame(Problem::source(error))),
+        None => while !page.open.is_empty() && page.close_table()? {},
+    }
+    Ok(())
+}

@@ -1,0 +1,130 @@
+use super::ROW;
+use super::plan::{self, Form, Planned, declared_type};
+use super::rows::Assembly;
+use super::tokens::walk;
+use super::tree::Tree;
+use crate::catalog::{self, TableEntry};
+use crate::connect::options::NULL_TEXT;
+use crate::connect::{Deliver, Depth, Description, Options, ReadSummary, Selection, Source};
+use crate::data::{Batch, Cancel, DataType, DecimalMark, Result, Typing, names, show};
+use crate::files::{Filler, find_encoding, name_columns};
+use crate::stream::{Charset, Evidence, Input};
+
+/// Names of rows that say nothing of their table.
+const PLAIN_NAMES: [&str; 4] = ["row", "record", "item", "entry"];
+
+pub struct XmlSource {
+    input: Input,
+    stem: String,
+    cancel: Cancel,
+    guessed: Option<(Charset, Evidence)>,
+    tree: Option<Tree>,
+}
+
+impl XmlSource {
+    pub fn new(input: Input, stem: String, cancel: &Cancel) -> Self {
+        Self { input, stem, cancel: cancel.clone(), guessed: None, tree: None }
+    }
+
+    fn tree(&mut self, found: &mut Description, options: &mut Options, cancel: &Cancel) -> Result<&Tree> {
+        let guess = || {
+            self.guessed
+                .map_or_else(|| Charset::declared(&self.input, "encoding", cancel), Ok)
+                .inspect(|found| self.guessed = Some(*found))
+        };
+        let charset = find_encoding(found, options, guess)?;
+        let tree = self.tree.take().filter(|tree| tree.charset == charset);
+        Ok(self.tree.insert(tree.map_or_else(|| Tree::of(&self.input, charset, cancel), Ok)?))
+    }
+
+    /// With the element that is the row.
+    fn find(&mut self, selection: &Selection, cancel: &Cancel) -> Result<(Description, usize, Vec<Planned>)> {
+        let (mut found, mut options, stem) = (Description::default(), selection.options.clone(), self.stem.clone());
+        let tree = self.tree(&mut found, &mut options, cancel)?;
+        let (rows, entries) = (tree.rows(), entries(tree, &stem));
+        found.table.name = selection.rows.name().to_owned();
+        let row = match options.get(ROW.key) {
+            Some(stated) => Some(tree.find(stated)?),
+            None => catalog::find(&entries, &found.table.name)
+                .map(|entry| rows.iter().zip(&entries).find(|(_, own)| *own == entry))?
+                .map(|(row, _)| *row),
+        };
+        let Some(row) = row else { return Ok((found, 0, Vec::new())) };
+        let why = if tree.nodes[row].count > 1 {
+            format!("it comes {} times", show::count(tree.nodes[row].count))
+        } else {
+            "nothing repeats".to_owned()
+        };
+        found.find(&mut options, &ROW, tree.path(row), why);
+        let columns = plan::columns(tree, row);
+        if columns.len() > Batch::MAX_COLUMNS {
+            return Err(Batch::too_wide());
+        }
+        name_columns(&mut found, &Vec::from_iter(columns.iter().map(|column| column.name.clone())), Typing::Spelled);
+        for (column, planned) in found.table.columns.iter_mut().zip(&columns) {
+            column.data_type = if declared_type(tree, planned) == "string" { DataType::TEXT } else { DataType::Any };
+        }
+        found.likely_mark = Some(DecimalMark::Point);
+        let nested =
+            columns.iter().find(|column| column.form == Form::Elements).map(|column| tree.nodes[column.node].name());
+        found.notes.extend(
+            nested.map(|name| format!("{name} repeats within a row, and stays XML. With row={name}, each is a row.")),
+        );
+        let is_outside = |at: &usize| {
+            let is_read =
+                |at: &usize| rows.contains(at) || *at == row || columns.iter().any(|column| column.node == *at);
+            tree.nodes[*at].has_text && !tree.lineage(*at).iter().any(is_read)
+        };
+        let outside = (1..tree.nodes.len().min(1_000)).find(is_outside).map(|at| tree.path(at));
+        found.notes.extend(outside.map(|path| format!("Values outside the rows are not read, such as {path}.")));
+        Ok((found, row, columns))
+    }
+}
+
+fn entries(tree: &Tree, stem: &str) -> Vec<TableEntry> {
+    let name = |row: &usize| {
+        let (node, own) = (&tree.nodes[*row], tree.nodes[*row].name());
+        if node.parent > 1 && PLAIN_NAMES.iter().any(|plain| names::same(plain, &own)) {
+            tree.nodes[node.parent].name()
+        } else {
+            own
+        }
+    };
+    let (kind, all) = match &tree.rows()[..] {
+        [] | [_] => ("file", vec![stem.to_owned()]),
+        rows => ("table", names::distinct(&Vec::from_iter(rows.iter().map(name))).0),
+    };
+    all.into_iter().map(|name| TableEntry { name, kind, ..TableEntry::default() }).collect()
+}
+
+impl Source for XmlSource {
+    fn heed(&mut self, cancel: &Cancel) {
+        self.cancel = cancel.clone();
+    }
+
+    fn tables(&mut self) -> Result<Vec<TableEntry>> {
+        let (stem, cancel) = (self.stem.clone(), self.cancel.clone());
+        if self.tree.is_none() {
+            self.tree(&mut Description::default(), &mut Options::default(), &cancel)?;
+        }
+        Ok(self.tree.as_ref().map(|tree| entries(tree, &stem)).unwrap_or_default())
+    }
+
+    fn describe(&mut self, selection: &Selection, _: Depth, cancel: &Cancel) -> Result<Description> {
+        self.find(selection, cancel).map(|(found, ..)| found)
+    }
+
+    fn count(&mut self, selection: &Selection, cancel: &Cancel) -> Result<u64> {
+        let (_, row, _) = self.find(selection, cancel)?;
+        Ok(self.tree.as_ref().map_or(0, |tree| tree.nodes[row].count))
+    }
+
+    fn read(&mut self, selection: &Selection, cancel: &Cancel, deliver: Deliver) -> Result<ReadSummary> {
+        let (_, row, columns) = self.find(selection, cancel)?;
+        let Some(tree) = self.tree.as_ref().filter(|_| !columns.is_empty()) else { return Ok(ReadSummary::default()) };
+        let filler = Filler::new(columns.len(), "line", selection, cancel, deliver);
+        let mut assembly = Assembly::new(tree, row, &columns, selection.options.get(NULL_TEXT.key), filler);
+        let walked = walk(&self.input, tree.charset, cancel, &mut |token, text| assembly.see(token, text));
+        assembly.filler.finish(walked).map(|_| ReadSummary::default())
+    }
+}
