@@ -1,6 +1,7 @@
 """Runs the contenders of a route in turns, checks what they wrote, and prints their times."""
 
 import csv
+import io
 import itertools
 import os
 import shutil
@@ -41,6 +42,9 @@ class File:
         if self.name.endswith(".xlsx"):
             with zipfile.ZipFile(self.name) as book:
                 return book.read("xl/worksheets/sheet1.xml").count(b"</row>") - 1
+        if not self.name.endswith(".csv"):
+            printed = run([ROWFERRY, "copy", self.name, "-"]).stdout
+            return sum(1 for _ in csv.reader(io.StringIO(printed))) - 1
         with open(self.name, encoding="utf-8", newline="") as file:
             return sum(1 for _ in csv.reader(file)) - 1
 

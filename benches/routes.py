@@ -24,6 +24,7 @@ import servers
 from race import ROOT, ROWFERRY, Command, File, Route, duckdb, measure, race, time_preview
 
 WORKBOOK_ROWS = 200_000
+FORMATS = "csv csv.gz csv.zst zip prn json jsonl xml html parquet dbf".split()
 
 
 def made_up_orders(rows: int) -> Iterator[list[object]]:
@@ -72,6 +73,9 @@ def routes(rows: int) -> list[Route]:
             "rowferry": ours("few.csv", "out.xlsx"),
             "duckdb": duckdb("COPY (FROM 'few.csv') TO 'out.xlsx' (FORMAT xlsx, HEADER true)", "excel"),
             "qsv": ["qsv", "to", "xlsx", "out.xlsx", "few.csv"]}),
+        Route("csv-parquet", File("out.parquet"), rows, {
+            "rowferry": ours("orders.csv", "out.parquet"),
+            "duckdb": duckdb("COPY (FROM 'orders.csv') TO 'out.parquet'")}),
     ]
 
 
@@ -83,6 +87,18 @@ def time_previews(runs: int) -> None:
             huge.write(body)
     for source in ["huge.csv", "orders.db", "book.xlsx"]:
         time_preview(f"{source}, {Path(source).stat().st_size / 1e6:,.0f} MB", [source], runs)
+
+
+def time_formats(rows: int, runs: int) -> None:
+    """Each format is written from CSV and read into it. Fixed width holds no line breaks, so they become spaces."""
+    with open("orders.csv", encoding="utf-8", newline="") as file:
+        write_csv(Path("flat.csv"), ([" ".join(cell.splitlines()) for cell in row] for row in csv.reader(file)))
+    for ending in FORMATS:
+        writing = [ROWFERRY, "copy", "flat.csv", f"made.{ending}"]
+        race(Route(f"csv-{ending}", File(f"made.{ending}"), rows, {"rowferry": writing}), runs)
+        measure(writing)
+        race(Route(f"{ending}-csv", File("out.csv"), rows, {"rowferry": [ROWFERRY, "copy", writing[-1], "out.csv"]}), runs)
+        File(writing[-1]).clear()
 
 
 def prepare(orders: Path | None, workbook: Path | None, rows: int) -> int:
@@ -103,7 +119,7 @@ def prepare(orders: Path | None, workbook: Path | None, rows: int) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("routes", nargs="*", help=", ".join([*(route.name for route in routes(0)), "preview", *servers.ROUTES]))
+    parser.add_argument("routes", nargs="*", help=", ".join([*(route.name for route in routes(0)), "formats", "preview", *servers.ROUTES]))
     parser.add_argument("--orders", type=lambda path: Path(path).resolve(), help="a CSV file to use as the table")
     parser.add_argument("--workbook", type=lambda path: Path(path).resolve(), help="its first 200,000 rows, as xlsx")
     parser.add_argument("--rows", type=int, default=1_000_000)
@@ -121,6 +137,8 @@ def main() -> None:
 
         for route in filter(lambda route: is_wanted(route.name), routes(rows)):
             race(route, options.runs)
+        if is_wanted("formats"):
+            time_formats(rows, options.runs)
         if is_wanted("preview"):
             time_previews(options.runs)
         servers.race_all(rows, options.runs, is_wanted)

@@ -92,7 +92,7 @@ fn wrong_usage_exits_2_and_says_how_to_mend_it() {
         ("copy t.csv t.db --type a=intger", "not a type"),
         ("copy t.csv t.xls", "read but not written"),
         ("copy t.csv t.dat", "which format"),
-        ("copy t.csv t.parquet", "no provider for .parquet"),
+        ("copy t.csv t.mdb", "read but not written"),
         ("copy t.csv t.xlsx --mode upsert", "truncate or replace"),
         ("copy t.csv - --json", "standard output"),
         ("t.csv t.db", "needs a terminal"),

@@ -30,7 +30,35 @@ impl Subject {
             let locator = shlex::try_quote(path.to_str()?).unwrap().into();
             Some(Self { endpoint: Endpoint::new(provider, Location::File(path)), locator, folder, database: None })
         };
-        rowferry::providers::all().into_iter().filter_map(subject).collect()
+        let is_read = |provider: &&dyn rowferry::connect::Provider| !provider.info().extensions.is_empty();
+        rowferry::providers::all().into_iter().filter(is_read).filter_map(subject).collect()
+    }
+
+    #[cfg(feature = "odbc")]
+    fn through_odbc() -> Self {
+        let subject = Self::on(Server::Postgres);
+        let text = subject.database.as_ref().unwrap().odbc();
+        let endpoint = crate::support::server::endpoint(&text);
+        Self { endpoint, locator: shlex::try_quote(&text).unwrap().into(), ..subject }
+    }
+
+    fn is(&self, id: &str) -> bool {
+        self.endpoint.info().id == id
+    }
+
+    /// The nearest text that its format has. Where fields are filled up with spaces, a blank one is NULL.
+    fn nearest(&self, text: &str) -> Option<String> {
+        match self.endpoint.info().id {
+            "fixed" => Some(text.replace(['\r', '\n'], "/").trim_matches(' ').to_owned()),
+            "dbase" => Some(text.trim_end_matches(' ').to_owned()),
+            _ => return Some(text.to_owned()),
+        }
+        .filter(|text| !text.is_empty())
+    }
+
+    fn numbered(&self, range: std::ops::Range<i64>) -> Batch {
+        let text = self.nearest("two\nlines").unwrap();
+        batch(&range.map(|n| vec![Value::Integer(n), Value::Text(&text)]).collect::<Vec<_>>())
     }
 
     fn on(server: Server) -> Self {
@@ -45,7 +73,9 @@ impl Subject {
 
     /// Its files or tables, hidden ones too.
     fn contents(&self) -> Vec<String> {
-        self.database.as_ref().map_or_else(|| self.folder.files(), Database::tables)
+        let mut all = self.database.as_ref().map_or_else(|| self.folder.files(), Database::tables);
+        all.dedup_by(|name, before| (before.as_str(), name.as_str()) == ("t.cpg", "t.dbf"));
+        all
     }
 }
 
@@ -56,6 +86,14 @@ macro_rules! on_each_provider {
             $(#[test]
             fn $test() {
                 super::Subject::files().iter().for_each(super::$test);
+            })+
+        }
+        #[cfg(feature = "odbc")]
+        mod odbc {
+            $(#[test]
+            #[ignore = "needs a server"]
+            fn $test() {
+                super::$test(&super::Subject::through_odbc());
             })+
         }
         mod servers {
@@ -84,10 +122,6 @@ fn batch(rows: &[Vec<Value>]) -> Batch {
         batch.end_row(line);
     }
     batch
-}
-
-fn numbered(range: std::ops::Range<i64>) -> Batch {
-    batch(&range.map(|n| vec![Value::Integer(n), Value::Text("two\nlines")]).collect::<Vec<_>>())
 }
 
 const NUMBERED: [DataType; 2] = [DataType::BIGINT, DataType::TEXT];
@@ -142,15 +176,11 @@ fn read(endpoint: &Endpoint, restart: Option<Origin>) -> Batch {
 
 fn edge_values_of_every_type_come_back_with_the_same_spelling(subject: &Subject) {
     let decimal = |text| Value::Decimal(Decimal::parse(text).unwrap());
-    let traits =
-        subject.endpoint.provider.dialect().filter(|_| subject.database.is_some()).map(|dialect| dialect.traits());
-    // What a server lacks never reaches its writer: the plan makes such a column text.
-    let digits = if subject.database.as_ref().is_some_and(Database::is_babelfish) {
-        6
-    } else {
-        traits.map_or(7, |traits| traits.second_digits)
-    };
-    let offsets = traits.map_or(Offsets::Kept, |traits| traits.offsets);
+    let traits = subject.endpoint.provider.traits(&subject.endpoint.options);
+    // What a destination lacks never reaches its writer: the plan makes such a column text.
+    let is_babelfish = subject.database.as_ref().is_some_and(Database::is_babelfish);
+    let (digits, offsets) = (traits.second_digits.min(if is_babelfish { 6 } else { 7 }), traits.offsets);
+    let texts = ["", " \"a\",\r\n😀 "].map(|text| subject.nearest(text));
     let nanos = 1_000_000_000 - 10_i32.pow(9 - u32::from(digits));
     let (last, noon) = (Clock { time: time(23, 59, 59, nanos), digits }, Clock { time: time(12, 0, 0, 0), digits: 0 });
     let (first_day, last_day) = (date(1, 1, 1), date(9999, 12, 31));
@@ -160,7 +190,7 @@ fn edge_values_of_every_type_come_back_with_the_same_spelling(subject: &Subject)
         ("decimal(38,4)", [decimal("9999999999999999999999999999999999.9999"), decimal("-0.0010")]),
         ("decimal(15,2)", [decimal("9999999999999.99"), decimal("5.00")]),
         ("float", [Value::Float(1.0e-300), Value::Float(0.1 + 0.2)]),
-        ("text", [Value::Text(""), Value::Text(" \"a\",\r\n😀 ")]),
+        ("text", texts.each_ref().map(|text| text.as_deref().map_or(Value::Null, Value::Text))),
         ("binary", [Value::Binary(&[0, 255]), Value::Binary(&[])]),
         ("date", [Value::Date(first_day), Value::Date(last_day)]),
         ("time", [Value::Time(last), Value::Time(noon)]),
@@ -186,21 +216,21 @@ fn nothing_shows_until_it_is_published_and_an_abort_leaves_no_trace(subject: &Su
     let endpoint = subject.endpoint.clone();
 
     let mut session = create(&endpoint, &NUMBERED);
-    write(session.as_mut(), &numbered(0..3));
+    write(session.as_mut(), &subject.numbered(0..3));
     session.stage().unwrap();
     let shown = endpoint.provider.open(&endpoint, &Cancel::default()).and_then(|mut source| source.tables());
     assert!(!endpoint.location.has_content() || shown.unwrap().is_empty(), "{endpoint:?}");
     drop(session);
     assert_eq!(subject.contents(), [""; 0]);
 
-    publish(create(&endpoint, &NUMBERED), &numbered(0..3));
+    publish(create(&endpoint, &NUMBERED), &subject.numbered(0..3));
     let mut session = create(&endpoint, &NUMBERED);
-    write(session.as_mut(), &numbered(10..20));
+    write(session.as_mut(), &subject.numbered(10..20));
     session.stage().unwrap();
     drop(session);
     assert_eq!(
         (spelled(&read(&endpoint, None)), subject.contents().len()),
-        (spelled(&numbered(0..3)), 1),
+        (spelled(&subject.numbered(0..3)), 1),
         "{endpoint:?}"
     );
 }
@@ -211,26 +241,26 @@ fn the_modes_that_a_provider_declares_work(subject: &Subject) {
         .into_iter()
         .filter(|(mode, _)| endpoint.capabilities().modes.contains(mode))
     {
-        publish(create(&endpoint, &NUMBERED), &numbered(0..3));
+        publish(create(&endpoint, &NUMBERED), &subject.numbered(0..3));
         let mut session = endpoint.provider.begin(&endpoint, &Cancel::default()).unwrap();
         assert_eq!(session.describe("t").unwrap().unwrap().column_names().collect::<Vec<_>>(), ["c0", "c1"]);
         if mode == Mode::Truncate {
             session.empty("t").unwrap();
         }
-        publish(session, &numbered(3..5));
-        assert_eq!(spelled(&read(&endpoint, None)), spelled(&numbered(expected)), "{endpoint:?}");
+        publish(session, &subject.numbered(3..5));
+        assert_eq!(spelled(&read(&endpoint, None)), spelled(&subject.numbered(expected)), "{endpoint:?}");
     }
 }
 
 fn a_read_restarts_at_any_row_stops_when_asked_and_can_be_cancelled(subject: &Subject) {
     let endpoint = subject.endpoint.clone();
-    publish(create(&endpoint, &NUMBERED), &numbered(0..30_000));
+    publish(create(&endpoint, &NUMBERED), &subject.numbered(0..30_000));
     let all = read(&endpoint, None);
     assert!(all.origins.is_sorted_by(|a, b| a.line < b.line), "{endpoint:?}");
     let rest = read(&endpoint, Some(all.origins[25_000]));
     assert_eq!(
         (spelled(&rest), &rest.origins[..]),
-        (spelled(&numbered(25_000..30_000)), &all.origins[25_000..]),
+        (spelled(&subject.numbered(25_000..30_000)), &all.origins[25_000..]),
         "{endpoint:?}"
     );
 
@@ -250,26 +280,27 @@ fn a_read_restarts_at_any_row_stops_when_asked_and_can_be_cancelled(subject: &Su
 }
 
 fn on_request_a_batch_is_taken_whole_or_not_at_all(subject: &Subject) {
-    // Each file refuses one of these: NaN, text too long for a cell, or a character outside the encoding. A server
+    // Each file refuses one of these: NaN, a NUL, text too long for a cell, or a character outside the encoding. A server
     // refuses text that is too long for its column.
-    let (unfit, mut endpoint) = ("Ł".repeat(40_000), subject.endpoint.clone());
+    let (mut unfit, mut endpoint) = ("Ł".repeat(40_000), subject.endpoint.clone());
     let (types, first) = if subject.database.is_some() {
         ([DataType::BIGINT, DataType::Text { length: Some(9) }], Value::Integer(0))
     } else {
+        unfit.push('\0');
         endpoint.options = Options::from_iter([("encoding", "windows-1252")]).among(endpoint.info().write_options);
-        ([DataType::Any; 2], Value::Float(f64::NAN))
+        (if subject.is("parquet") { NUMBERED } else { [DataType::Any; 2] }, Value::Float(f64::NAN))
     };
     let mut session = create(&endpoint, &types);
     let mut writer = session.writer(&Target { whole_batches: true, ..target(2) }).unwrap();
-    let mut bad = numbered(100..300);
+    let mut bad = subject.numbered(100..300);
     bad.extend_from(&batch(&[vec![first, Value::Text(&unfit)]]), 1);
-    writer.write(&numbered(0..2)).unwrap();
+    writer.write(&subject.numbered(0..2)).unwrap();
     assert_eq!(writer.write(&bad).unwrap_err().kind, Kind::Value, "{endpoint:?}");
-    writer.write(&numbered(2..4)).unwrap();
+    writer.write(&subject.numbered(2..4)).unwrap();
     writer.finish().unwrap();
     session.stage().unwrap();
     session.publish().unwrap();
-    assert_eq!(spelled(&read(&endpoint, None)), spelled(&numbered(0..4)), "{endpoint:?}");
+    assert_eq!(spelled(&read(&endpoint, None)), spelled(&subject.numbered(0..4)), "{endpoint:?}");
 }
 
 #[test]
@@ -292,24 +323,31 @@ fn a_text_row_remembers_its_line_and_its_original_text() {
 
 /// Spelled as every provider gives it back.
 const SAMPLE: &str = "id,flag,exact,wide,ratio,name,code,picture,day,moment
--9223372036854775808,true,-0.0010,9999999999999999999999999999999999.9999,1e-300,\" \"\"a\"\",\t\\N\r\n😀 \",00501,0x00FF5C0A,0001-01-01,9999-12-31 23:59:59.999999
+-9223372036854775808,true,-0.0010,9999999999999999999999999999999999.9999,1e-300,AWKWARD,00501,0x00FF5C0A,0001-01-01,9999-12-31 23:59:59.999999
 0,,,,,,,,,
-9223372036854775807,false,19.9000,-0.0001,0.30000000000000004,\"\",NULL,0x00,9999-12-31,2024-02-29 12:00:00.000001
+9223372036854775807,false,19.9000,-0.0001,0.30000000000000004,EMPTY,NULL,0x00,9999-12-31,2024-02-29 12:00:00.000001
 ";
 
 fn rows_are_equal_between_each_pair(places: impl Fn() -> Vec<Subject>, is_wanted: impl Fn(&Subject, &Subject) -> bool) {
-    let (folder, destinations) = (Folder::with("t.csv", SAMPLE), places());
+    let (folder, destinations) = (Folder::new(), places());
     for from in places() {
-        folder.run(&format!("copy t.csv {} --type picture=binary --type ratio=float", from.locator)).succeeds();
+        let mut loaded = String::new();
         for to in destinations.iter().filter(|to| is_wanted(&from, to)) {
+            let fitted = |text| from.nearest(text).and_then(|text| to.nearest(&text));
+            let field = |text| match fitted(text) {
+                Some(text) => format!("\"{}\"", text.replace('"', "\"\"")),
+                None => String::new(),
+            };
+            let sample = SAMPLE.replace("AWKWARD", &field(" \"a\",\t\\N\r\n😀 ")).replace("EMPTY", &field(""));
+            if loaded != sample {
+                folder.write("t.csv", &sample);
+                let types = "--type picture=binary --type ratio=float";
+                folder.run(&format!("copy t.csv {} --mode replace {types}", from.locator)).succeeds();
+                loaded = sample;
+            }
             folder.run(&format!("copy {} {} --mode replace", from.locator, to.locator)).succeeds();
-            assert_eq!(
-                folder.out(&format!("copy {} -", to.locator)),
-                SAMPLE,
-                "{:?} to {:?}",
-                from.endpoint,
-                to.endpoint
-            );
+            let back = folder.out(&format!("copy {} -", to.locator));
+            assert_eq!(back, loaded, "{:?} to {:?}", from.endpoint, to.endpoint);
         }
     }
 }
@@ -321,7 +359,13 @@ fn files_and(servers: &[Server]) -> Vec<Subject> {
 #[test]
 #[ignore = "needs a server"]
 fn rows_are_equal_between_each_pair_of_providers() {
-    rows_are_equal_between_each_pair(|| files_and(&[Server::Postgres, Server::MySql]), |_, _| true);
+    let places = || {
+        let all = files_and(&[Server::Postgres, Server::MySql]).into_iter();
+        #[cfg(feature = "odbc")]
+        let all = all.chain([Subject::through_odbc()]);
+        all.collect()
+    };
+    rows_are_equal_between_each_pair(places, |_, _| true);
 }
 
 mod mssql {
@@ -330,10 +374,9 @@ mod mssql {
     #[test]
     #[ignore = "needs a server"]
     fn rows_are_equal_to_and_from_each_provider() {
-        let is_it = |subject: &Subject| subject.endpoint.info().id == "mssql";
         rows_are_equal_between_each_pair(
             || files_and(&[Server::Postgres, Server::MySql, Server::SqlServer]),
-            |from, to| is_it(from) || is_it(to),
+            |from, to| from.is("mssql") || to.is("mssql"),
         );
     }
 }
@@ -366,12 +409,14 @@ fn random_tables_come_back_with_every_value(subject: &Subject) {
         let names: String = columns
             .iter()
             .enumerate()
-            .map(|(at, ((_, name), _))| format!(",{}", quoted(&format!("{name}{at}"))))
+            .map(|(at, ((_, name), _))| if subject.is("dbase") { format!("c{at}") } else { format!("{name}{at}") })
+            .map(|name| format!(",{}", quoted(&name)))
             .collect();
         let row = |id: usize| {
             columns
                 .iter()
-                .map(|(_, values)| format!(",{}", values[id - 1].as_deref().map(quoted).unwrap_or_default()))
+                .map(|(_, values)| values[id - 1].as_deref().and_then(|text| subject.nearest(text)))
+                .map(|text| format!(",{}", text.as_deref().map(quoted).unwrap_or_default()))
                 .collect::<String>()
         };
         let folder =

@@ -8,12 +8,14 @@ mod groups;
 mod sidecar;
 mod spool;
 mod whole;
+mod within;
 
 pub use columns::{describe_grid, find_encoding, name_columns};
 pub use filler::Filler;
 pub use sidecar::beside;
 pub use spool::Spool;
 pub use whole::{Composer, Document, Rows, WholeFile};
+pub use within::copy_by_spool;
 
 use crate::connect::{Endpoint, Session, Source};
 use crate::data::{Cancel, Result};

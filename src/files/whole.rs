@@ -29,7 +29,10 @@ impl Rows<'_> {
 
     #[inline(always)]
     pub fn get(&self, row: usize, column: usize) -> Value<'_> {
-        self.sources[column].map_or(Value::Null, |source| self.batch.get(row, source))
+        match self.sources[column] {
+            Some(source) => self.batch.get(row, source),
+            None => Value::Null,
+        }
     }
 
     /// "VALUE" and then `what`, about one cell.

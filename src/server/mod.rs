@@ -16,7 +16,6 @@ mod provider;
 mod session;
 mod site;
 mod source;
-mod spool;
 mod suspects;
 pub mod tabbed;
 mod trial;

@@ -3,12 +3,12 @@ use std::sync::Arc;
 use super::catalog::Database;
 use super::foreign_keys::Suspensions;
 use super::provider::NewDatabase;
-use super::spool::Spool;
 use super::writer::ServerWriter;
 use super::{Field, ForeignKey, ServerTable};
 use crate::catalog::{Table, Verbatim};
 use crate::connect::{Deliver, ReadSummary, Savepoint, Selection, Session, Source, Target, Writer};
 use crate::data::{Cancel, OwnedValue, Problem, Result};
+use crate::files::copy_by_spool;
 use crate::sql::ddl;
 
 /// One transaction on one connection. A writer borrows it, and takes it to a thread of its own.
@@ -161,16 +161,8 @@ impl Session for ServerSession {
         Some(&mut self.work.as_mut()?.database)
     }
 
-    /// A connection cannot read and load at once, so the rows wait on disk.
     fn copy_within(&mut self, from: &Selection, to: &Target, cancel: &Cancel, prepare: Deliver) -> Result<ReadSummary> {
-        let mut spool = Spool::new()?;
-        let summary = self.work()?.database.read(from, cancel, &mut |batch| {
-            let flow = prepare(batch)?;
-            spool.push(batch).map(|()| flow)
-        })?;
-        let mut writer = self.writer(to)?;
-        spool.replay(&mut |batch| writer.write(batch))?;
-        writer.finish().map(|()| summary)
+        copy_by_spool(self, from, to, cancel, prepare)
     }
 
     fn stage(&mut self) -> Result<()> {

@@ -136,8 +136,18 @@ impl Location {
     /// As a user in the folder `here` would type it.
     pub fn typed_from(&self, here: &Path) -> String {
         let Some(path) = self.path() else { return self.to_string() };
-        let text = path.strip_prefix(here).unwrap_or(path).to_string_lossy();
-        if text.starts_with(['-', '@']) || text.starts_with("~/") { format!("./{text}") } else { text.into_owned() }
+        let text = self.keeping_its_end(path.strip_prefix(here).unwrap_or(path).to_string_lossy().into_owned());
+        if text.starts_with(['-', '@']) || text.starts_with("~/") { format!("./{text}") } else { text }
+    }
+
+    /// Another spelling of its path, still with the separator at its end that alone marks a folder yet to be made.
+    pub fn keeping_its_end(&self, spelling: String) -> String {
+        let is_marked = |text: &str| text.ends_with(std::path::is_separator);
+        match self.path().is_some_and(|path| is_marked(&path.to_string_lossy())) && !is_marked(&spelling) {
+            true if spelling.is_empty() => "./".to_owned(),
+            true => spelling + "/",
+            false => spelling,
+        }
     }
 
     /// The file's name alone, or the host and the database.

@@ -26,7 +26,7 @@ pub struct FuzzTarget {
     pub seeds: &'static [&'static str],
 }
 
-pub const TARGETS: [FuzzTarget; 9] = [
+pub const TARGETS: [FuzzTarget; 13] = [
     FuzzTarget {
         name: "text",
         feed: text,
@@ -87,6 +87,31 @@ pub const TARGETS: [FuzzTarget; 9] = [
             r#"{"n": 1e5, "a": {"t": [{"k": {"x": "\u00e9", "y": [1, null]}}, {"k": -1.50}]}, "u": [["h"], [true]], "v": []}"#,
             "{\"a\":1}\n[2]\n3\n",
         ],
+    },
+    FuzzTarget {
+        name: "xml",
+        feed: |bytes, folder| survey_all(file(folder, "t.xml", bytes)),
+        seeds: &[
+            "<?xml version='1.0' encoding='utf-8'?><a xmlns:xsi='x'><o n='1'><t>a&amp;</t><t xsi:nil='true'/><l><k>x</k></l><l/></o><o>b<i>c</i></o></a>",
+            "<dataset><xs:schema><xs:element name='t'><xs:element name='b' type='xs:hexBinary'/></xs:element></xs:schema><t><b>00</b><_x0020_/></t></dataset>",
+        ],
+    },
+    FuzzTarget {
+        name: "html",
+        feed: |bytes, folder| survey_all(file(folder, "t.html", bytes)),
+        seeds: &[
+            "<meta charset=latin1><table id=a><caption>c</caption><thead><tr><th rowspan=2>a<th colspan=2>b<tr><th>c<tbody><tr><td>1<br>&eacute;<td><p hidden>x</p><table><tr><td><pre> 2</table>",
+        ],
+    },
+    FuzzTarget {
+        name: "fixed",
+        feed: |bytes, folder| survey_all(file(folder, "t.prn", bytes)),
+        seeds: &["Title\n\nid  name\n--- ----\n  1 Zoë\n(1 row)\n", " a | b\r\n---+---\r\n 1 | x y\r\n"],
+    },
+    FuzzTarget {
+        name: "paradox",
+        feed: paradox,
+        seeds: &["\x04\x04\x0c\x0c\x17\x02\0\0\0\0\0\0\x01\x02\x03\x04ab\0\0\0\0\x02\0\0\0\0\0"],
     },
     FuzzTarget { name: "dbase", feed: dbase, seeds: &[DBASE] },
     FuzzTarget {
@@ -250,6 +275,23 @@ fn dbase(bytes: &[u8], folder: &Path) {
     let name = ["t.fpt", "u.dbt"][bytes.len() % 2];
     file(folder, name, bytes);
     survey_all(file(folder, &format!("{}.dbf", &name[..1]), bytes));
+}
+
+/// The bytes are the kinds of three fields, and then the blocks. They are also the memo file, and a table by themselves.
+fn paradox(bytes: &[u8], folder: &Path) {
+    let Some((kinds, blocks)) = bytes.split_at_checked(6) else { return };
+    let mut table = vec![0; 0x100];
+    for (at, byte) in [(0, 40), (3, 1), (5, 1), (6, 1), (0x0e, 1), (0x21, 3), (0x39, 3)] {
+        table[at] = byte;
+    }
+    table[0x58..][..6].copy_from_slice(kinds);
+    file(folder, "t.mb", bytes);
+    survey_all(file(folder, "t.db", &[&table, blocks, &[0; 40]].concat()));
+    let whole = Endpoint::new(
+        registry().providers().find(|found| found.info().id == "paradox").unwrap(),
+        Location::File(file(folder, "u.db", bytes)),
+    );
+    drop(whole.provider.open(&whole, &Cancel::default()));
 }
 
 /// A value as the server sends it in binary.

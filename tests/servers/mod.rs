@@ -4,7 +4,10 @@ mod connecting;
 mod faults;
 mod long_loads;
 mod modes;
+#[cfg(feature = "odbc")]
+mod odbc;
 mod reading;
 mod rules;
+mod scripts;
 mod types;
 mod wizard;

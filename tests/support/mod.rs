@@ -1,5 +1,6 @@
 //! A scratch folder in which the real binary runs.
 
+pub mod jet;
 #[cfg(unix)]
 pub mod pty;
 #[cfg(unix)]
@@ -182,4 +183,18 @@ pub fn shop() -> Folder {
 #[cfg(unix)]
 pub fn signal(process: u32, name: &str) {
     assert!(Command::new("sh").args(["-c", &format!("kill -{name} {process}")]).status().unwrap().success());
+}
+
+/// What a file reads as.
+#[track_caller]
+pub fn as_csv(name: &str, content: impl AsRef<[u8]>, options: &str) -> String {
+    Folder::with(name, content).out(&format!("copy {name} - {options}"))
+}
+
+pub fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+pub fn latin1(text: &str) -> Vec<u8> {
+    text.chars().map(|c| u8::try_from(c).unwrap()).collect()
 }

@@ -115,6 +115,12 @@ pub fn variable(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run this through tests/run"))
 }
 
+pub fn endpoint(locator: &str) -> Endpoint {
+    let registry = rowferry::providers::registry();
+    let (location, options) = registry.locate(locator, Path::new("")).unwrap();
+    registry.resolve(location, &options, None, Path::new("")).unwrap()
+}
+
 pub struct Database {
     pub server: Server,
     pub name: String,
@@ -161,10 +167,17 @@ impl Database {
     }
 
     pub fn endpoint(&self) -> Endpoint {
-        let registry = rowferry::providers::registry();
-        let (location, options) =
-            registry.locate(&format!("{}/{}", self.server.url(), self.name), Path::new("")).unwrap();
-        registry.resolve(location, &options, None, Path::new("")).unwrap()
+        endpoint(&format!("{}/{}", self.server.url(), self.name))
+    }
+
+    /// A locator for it, if it is on PostgreSQL.
+    #[cfg(feature = "odbc")]
+    pub fn odbc(&self) -> String {
+        let (Address { host, port, user, .. }, password) = self.server.login();
+        let (port, name) = (port.unwrap(), &self.name);
+        format!(
+            "odbc:Driver=PostgreSQL Unicode;Server={host};Port={port};Database={name};UID={user};PWD={{{password}}}"
+        )
     }
 
     pub fn is_babelfish(&self) -> bool {

@@ -106,3 +106,15 @@ fn a_damaged_table_is_refused() {
         assert_eq!(folder.files(), ["t.dbf"]);
     }
 }
+
+#[test]
+fn long_names_are_cut_and_kept_apart_and_long_text_goes_to_a_memo_file() {
+    let text = format!("customer_name,customer_number,größe\n{},1.50,a\n", "é".repeat(200));
+    let folder = Folder::with("t.csv", &text);
+    folder.run("copy t.csv t.dbf --verify").succeeds().says(&["customer_n"]);
+    assert_eq!(folder.files(), ["t.cpg", "t.csv", "t.dbf", "t.dbt"]);
+    assert_eq!(
+        folder.out("copy t.dbf -"),
+        text.replace("customer_name,customer_number,größe", "customer_n,customer_2,gr__e")
+    );
+}

@@ -1,7 +1,7 @@
-use crate::support::{Folder, lines, shop};
+use crate::support::{Folder, latin1, lines, shop, utf16};
 
 fn as_csv(name: &str, content: impl AsRef<[u8]>) -> String {
-    Folder::with(name, content).out(&format!("copy {name} -"))
+    crate::support::as_csv(name, content, "")
 }
 
 #[test]
@@ -10,14 +10,13 @@ fn the_same_rows_read_alike_however_they_are_saved() {
     let (array, expected) =
         (format!("[{}]", rows.join(",")), "id,name,tags\n1,Zoë Müller,\"[\"\"a b\"\",2]\"\n2,\"\",[]\n");
     let spaced = array.replace(',', ",\r\n\t").replace(':', " : ");
-    let utf16 = Vec::from_iter(format!("\u{feff}{array}").encode_utf16().flat_map(u16::to_le_bytes));
     for name in ["t.json", "T.JSONL", "t.ndjson"] {
         for text in [&array, &spaced, &rows.join("\n\n"), &format!("\u{feff}{array}"), &array.replace('ë', "\\u00eb")]
         {
             assert_eq!(as_csv(name, text), expected, "{name}: {text}");
         }
-        assert_eq!(as_csv(name, &utf16), expected);
-        assert_eq!(as_csv(name, Vec::from_iter(array.chars().map(|c| c as u8))), expected);
+        assert_eq!(as_csv(name, utf16(&array)), expected);
+        assert_eq!(as_csv(name, latin1(&array)), expected);
     }
     assert_eq!(as_csv("t.json", format!(r#"{{"count":2,"result":{{"data":{array}}},"more":[]}}"#)), expected);
 }
@@ -71,7 +70,7 @@ fn a_fault_is_named_with_its_line() {
         ("[{\"a\":1},\n{\"a\":\"x", ["line 2", "not valid JSON"]),
         ("[{\"a\":1}\n{\"a\":1}]", ["line 2", "expected `,`"]),
         ("[{\"a\":1},\n{\"a\":1,\"a\":2}]", ["line 2", "\"a\" is twice"]),
-        ("[]", ["t.json", "no rows"]),
+        ("[]", ["t.json", "it is empty"]),
         (&deep, ["line 1", "limit of 64"]),
         (&format!("[{deep}]"), ["line 1", "limit of 64"]),
         (&wide, ["line 1", "20,000 columns"]),
@@ -114,7 +113,7 @@ fn several_tables_share_a_document_and_each_is_changed_alone() {
         (3, r#"[{"n":5}]"#.to_owned())
     );
     assert_eq!(folder.out("tables o.json"), "customers\nbills\n");
-    folder.run("copy o.json - --table missing").exits(2);
+    folder.run("copy o.json - --table missing").exits(1).says(&["customers or bills"]);
 }
 
 #[test]

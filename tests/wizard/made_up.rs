@@ -92,12 +92,7 @@ impl Source for Wire {
 fn its_options_become_forms_and_its_rows_arrive() {
     let (folder, registry) = (Folder::new(), Registry::new([rowferry::providers::all(), vec![&Abacus]].concat()));
     let mut screen = Screen::with_registry(registry, &folder, "");
-    screen
-        .shows(&["abacus://"])
-        .press("<Enter>")
-        .shows(&["Abacus"])
-        .paste("abacus://desk")
-        .shows(&["Abacus options", "Bead colour"]);
+    screen.shows(&["Abacus"]).press("<Enter>").paste("abacus://desk").shows(&["Abacus options", "Bead colour"]);
     screen.press("<BackTab*2><Right><Enter>").shows(&["Beads on the wire"]).press("<Right>").shows(&["3 rows"]);
     assert!(!screen.press("<Enter>").text().contains("Abacus"), "it cannot be a destination");
     screen.press("t.db<Enter*5>").shows(&["Copied 3 rows"]);

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io::Read;
 
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
-use html5gum::{IoReader, Span, Tokenizer};
+use html5gum::{Emitter, ForwardingEmitter, IoReader, Span, Tokenizer};
 
 use crate::data::{Batch, Cancel, Problem, Result};
 use crate::stream::{Charset, Input, TextReader};
@@ -50,9 +50,25 @@ pub struct PageTable {
     hanging: Vec<(usize, Cell)>,
 }
 
+/// Enough of a tag's name to tell it from others, without a place on the heap for each tag.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Name([u8; 15], u8);
+
+impl Name {
+    fn of(whole: &[u8]) -> Self {
+        let mut name = Self::default();
+        name.0.iter_mut().zip(whole).for_each(|(own, byte)| (*own, name.1) = (*byte, name.1 + 1));
+        name
+    }
+
+    fn get(&self) -> &[u8] {
+        &self.0[..self.1.into()]
+    }
+}
+
 #[derive(Default)]
 struct Tag {
-    name: Vec<u8>,
+    name: Name,
     id: String,
     spans: [Option<usize>; 2],
     is_hidden: bool,
@@ -62,12 +78,12 @@ struct Tag {
 
 impl Tag {
     fn set(&mut self, key: &[u8], value: &[u8]) {
-        let value = String::from_utf8_lossy(value);
+        let value = || String::from_utf8_lossy(value);
         match key {
-            b"id" => self.id = value.into(),
-            b"colspan" | b"rowspan" => self.spans[usize::from(key[0] == b'r')] = value.trim().parse().ok(),
+            b"id" => self.id = value().into(),
+            b"colspan" | b"rowspan" => self.spans[usize::from(key[0] == b'r')] = value().trim().parse().ok(),
             b"style" => {
-                let style = value.to_lowercase().replace(' ', "");
+                let style = value().to_lowercase().replace(' ', "");
                 self.is_hidden |= style.contains("display:none");
                 self.keeps_spaces |= style.contains("white-space:pre") && !style.contains("pre-line");
             }
@@ -107,13 +123,13 @@ impl PageTable {
         let Some(tag) = self.open.take() else { return Ok(()) };
         let text = Some(std::mem::take(&mut self.text)).filter(|text| !text.is_empty() || tag.is_empty_text);
         self.gap = None;
-        if tag.name == b"caption" {
+        if tag.name.get() == b"caption" {
             self.name = text.unwrap_or_default();
             return Ok(());
         }
         self.take_hanging(false);
         let row = self.row.get_or_insert_default();
-        row.is_heading &= self.is_in_head || tag.name == b"th" || text.is_none();
+        row.is_heading &= self.is_in_head || tag.name.get() == b"th" || text.is_none();
         let (first, width) = (row.cells.len(), tag.spans[0].unwrap_or(1).clamp(1, WIDEST_SPAN));
         row.cells.push(Cell { text, is_spanned: false });
         row.cells.resize(first + width, Cell { text: None, is_spanned: true });
@@ -137,7 +153,7 @@ struct Page<'a, 'b> {
     tag: Tag,
     key: Vec<u8>,
     /// The element whose content is not shown, and how many of its name are open.
-    unseen: Option<(Vec<u8>, usize)>,
+    unseen: Option<(Name, usize)>,
 }
 
 impl Page<'_, '_> {
@@ -156,7 +172,7 @@ impl Page<'_, '_> {
 
     fn meet(&mut self, tag: Tag, opens: bool) -> Result<bool> {
         let is_of_table =
-            matches!(&tag.name[..], b"table" | b"thead" | b"tbody" | b"tfoot" | b"tr" | b"td" | b"th" | b"caption");
+            matches!(tag.name.get(), b"table" | b"thead" | b"tbody" | b"tfoot" | b"tr" | b"td" | b"th" | b"caption");
         if let Some((name, depth)) = self.unseen.as_mut().filter(|_| !is_of_table) {
             *depth = if *name != tag.name {
                 *depth
@@ -168,9 +184,9 @@ impl Page<'_, '_> {
             self.unseen.take_if(|(_, depth)| *depth == 0);
             return Ok(true);
         }
-        let hides = UNSEEN.contains(&&tag.name[..]) || (tag.is_hidden && !VOID.contains(&&tag.name[..]));
-        self.unseen = (opens && hides && !is_of_table).then(|| (tag.name.clone(), 1));
-        if opens && tag.name == b"table" {
+        let hides = UNSEEN.contains(&tag.name.get()) || (tag.is_hidden && !VOID.contains(&tag.name.get()));
+        self.unseen = (opens && hides && !is_of_table).then(|| (tag.name, 1));
+        if opens && tag.name.get() == b"table" {
             // Only a cell can hold a table, so the one before has lost its end tag.
             if self.open.last().is_some_and(|outer| outer.open.is_none()) && !self.close_table()? {
                 return Ok(false);
@@ -191,11 +207,11 @@ impl Page<'_, '_> {
             self.text.borrow_mut().mark();
             return Ok(true);
         };
-        match &tag.name[..] {
+        match tag.name.get() {
             b"table" => return self.close_table(),
             b"td" | b"th" | b"caption" => {
                 table.close_cell()?;
-                if opens && tag.name != b"caption" {
+                if opens && tag.name.get() != b"caption" {
                     table.row.get_or_insert_with(|| Row { cells: Vec::new(), is_heading: true });
                 }
                 table.open = opens.then_some(tag);
@@ -203,10 +219,10 @@ impl Page<'_, '_> {
             b"tr" | b"thead" | b"tbody" | b"tfoot" => {
                 let goes_on = self.close_row()?;
                 let table = self.open.last_mut().expect("it is still open");
-                if tag.name != b"tr" {
-                    (table.is_in_head, table.hanging) = (opens && tag.name == b"thead", Vec::new());
+                if tag.name.get() != b"tr" {
+                    (table.is_in_head, table.hanging) = (opens && tag.name.get() == b"thead", Vec::new());
                 }
-                table.row = (opens && tag.name == b"tr").then(|| Row { cells: Vec::new(), is_heading: true });
+                table.row = (opens && tag.name.get() == b"tr").then(|| Row { cells: Vec::new(), is_heading: true });
                 return Ok(goes_on);
             }
             b"pre" => table.open.iter_mut().for_each(|cell| cell.keeps_spaces = opens),
@@ -219,7 +235,7 @@ impl Page<'_, '_> {
 
     fn see(&mut self, event: CallbackEvent) -> Result<bool> {
         match event {
-            CallbackEvent::OpenStartTag { name } => self.tag = Tag { name: name.to_vec(), ..Tag::default() },
+            CallbackEvent::OpenStartTag { name } => self.tag = Tag { name: Name::of(name), ..Tag::default() },
             CallbackEvent::AttributeName { name } => {
                 self.tag.is_hidden |= name == b"hidden";
                 self.tag.is_empty_text |= name == b"data-empty";
@@ -230,9 +246,10 @@ impl Page<'_, '_> {
                 let tag = std::mem::take(&mut self.tag);
                 return self.meet(tag, true);
             }
-            CallbackEvent::EndTag { name } => return self.meet(Tag { name: name.to_vec(), ..Tag::default() }, false),
+            CallbackEvent::EndTag { name } => return self.meet(Tag { name: Name::of(name), ..Tag::default() }, false),
             CallbackEvent::String { value } if self.unseen.is_none() => {
-                self.open.last_mut().into_iter().for_each(|table| table.add_text(&String::from_utf8_lossy(value)));
+                let text = str::from_utf8(value).map_err(Problem::source)?;
+                self.open.last_mut().into_iter().for_each(|table| table.add_text(text));
             }
             _ => {}
         }
@@ -248,6 +265,22 @@ impl Read for Shared<'_, '_> {
     }
 }
 
+/// Pages are read as browsers read them, so looking for their errors would only take time.
+struct Lenient<E>(E);
+
+impl<E: Emitter> ForwardingEmitter for Lenient<E> {
+    type Token = E::Token;
+
+    fn inner(&mut self) -> &mut impl Emitter<Token = E::Token> {
+        &mut self.0
+    }
+
+    #[inline]
+    fn should_emit_errors(&mut self) -> bool {
+        false
+    }
+}
+
 pub fn walk(input: &Input, charset: Charset, cancel: &Cancel, listener: Listener) -> Result<()> {
     let text = RefCell::new(TextReader::new(input, charset, cancel));
     let mut page =
@@ -259,7 +292,7 @@ pub fn walk(input: &Input, charset: Charset, cancel: &Cancel, listener: Listener
         (seen != Ok(true)).then_some(seen)
     });
     emitter.naively_switch_states(true);
-    let ending = Tokenizer::new_with_emitter(IoReader::new(Shared(&text)), emitter).next();
+    let ending = Tokenizer::new_with_emitter(IoReader::new(Shared(&text)), Lenient(emitter)).next();
     match ending {
         Some(Ok(stop)) => return stop.map(drop),
         Some(Err(error)) => return Err(text.borrow_mut().blame(Problem::source(error))),

@@ -31,6 +31,11 @@ fn malformed(what: impl std::fmt::Display) -> Problem {
         .fix("Correct it there. In text, & and < are written &amp; and &lt;.")
 }
 
+/// The library's own words say only which kind of fault it is.
+fn refused(error: quick_xml::Error) -> Problem {
+    malformed(std::error::Error::source(&error).unwrap_or(&error))
+}
+
 fn attribute(element: &BytesStart, name: &str) -> Option<String> {
     Some(element.try_get_attribute(name).ok()??.normalized_value(XmlVersion::Implicit1_0).ok()?.into_owned())
 }
@@ -76,7 +81,7 @@ impl Walk {
         for found in element.attributes().take(if has_attributes { usize::MAX } else { 0 }) {
             let found = found.map_err(malformed)?;
             let (key, value) =
-                (found.key.into_inner(), found.normalized_value(XmlVersion::Implicit1_0).map_err(malformed)?);
+                (found.key.into_inner(), found.normalized_value(XmlVersion::Implicit1_0).map_err(refused)?);
             match key.split_once(':') {
                 Some(("xmlns", prefix)) if value == INSTANCE_NAMESPACE => {
                     self.instance_prefix = Some(prefix.to_owned())
@@ -109,7 +114,7 @@ impl Walk {
             Event::Eof => return Ok(false),
             Event::Text(content) => content.xml10_content(),
             Event::CData(content) => content.xml10_content(),
-            Event::GeneralRef(name) => match name.resolve_char_ref().map_err(malformed)? {
+            Event::GeneralRef(name) => match name.resolve_char_ref().map_err(refused)? {
                 Some(c) => (&*c.encode_utf8(&mut buffer)).into(),
                 None => resolve_predefined_entity(name).map(Into::into).ok_or_else(|| {
                     Problem::source(format!("it has the entity &{};, and only those of XML itself are read", &**name))
@@ -133,7 +138,7 @@ pub fn walk(input: &Input, charset: Charset, cancel: &Cancel, visit: Visit) -> R
     reader.config_mut().expand_empty_elements = true;
     loop {
         buffer.clear();
-        let event = reader.read_event_into(&mut buffer).map_err(|error| reader.get_mut().blame(malformed(error)))?;
+        let event = reader.read_event_into(&mut buffer).map_err(|error| reader.get_mut().blame(refused(error)))?;
         match walk.take(event, reader.get_mut(), visit) {
             Ok(true) => {}
             Ok(false) => return Ok(walk.types),

@@ -18,6 +18,10 @@ use crate::data::{Cancel, Kind, Problem, Remedy, Result};
 
 const LOGIN_SECONDS: u32 = 15;
 
+/// Otherwise PostgreSQL's driver rolls back by itself on an error, savepoints too, holds a whole result in memory, and
+/// calls booleans text.
+const FOR_POSTGRES: &str = "Protocol=7.4-0;UseDeclareFetch=1;Fetch=10000;BoolsAsChar=0";
+
 pub struct Link {
     connection: Connection<'static>,
     quote: Option<char>,
@@ -78,8 +82,12 @@ impl Link {
             .collect::<Vec<_>>()
             .join(";");
         let options = ConnectionOptions { login_timeout_sec: Some(LOGIN_SECONDS), ..ConnectionOptions::default() };
-        let connection = odbc_api::environment()
-            .and_then(|manager| manager.connect_with_connection_string(&text, options))
+        let connect = |text: &str| odbc_api::environment()?.connect_with_connection_string(text, options);
+        let connection = connect(&text)
+            .and_then(|first| match first.database_management_system_name().as_deref() {
+                Ok("PostgreSQL") => connect(&format!("{text};{FOR_POSTGRES}")),
+                _ => Ok(first),
+            })
             .map_err(|error| {
                 let problem = reading(error);
                 // A driver may repeat what it was given.

@@ -8,8 +8,9 @@ use super::read::parameters;
 use super::write::OdbcWriter;
 use super::{Link, writing};
 use crate::catalog::Table;
-use crate::connect::{Endpoint, Savepoint, Session, Source, Target, Writer};
+use crate::connect::{Deliver, Endpoint, ReadSummary, Savepoint, Selection, Session, Source, Target, Writer};
 use crate::data::{Cancel, Kind, OwnedValue, Problem, Result, names};
+use crate::files::copy_by_spool;
 use crate::sql::tokens::Lexicon;
 use crate::sql::{ddl, script};
 
@@ -179,6 +180,10 @@ impl Session for OdbcSession {
 
     fn as_source(&mut self) -> Option<&mut dyn Source> {
         Some(&mut self.link)
+    }
+
+    fn copy_within(&mut self, from: &Selection, to: &Target, cancel: &Cancel, prepare: Deliver) -> Result<ReadSummary> {
+        copy_by_spool(self, from, to, cancel, prepare)
     }
 
     fn stage(&mut self) -> Result<()> {

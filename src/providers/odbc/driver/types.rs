@@ -30,8 +30,7 @@ const NAMES: [(&str, &[(SqlDataType, &str)]); 13] = {
 
 /// Types that drivers list first, though others serve better: Oracle's old long ones, PostgreSQL's large objects, and
 /// those that shift times into a zone or round them.
-const SHUNNED: [&str; 7] =
-    ["long", "long raw", "lo", "timestamptz", "timestamp with time zone", "smalldatetime", "float4"];
+const SHUNNED: [&str; 6] = ["long", "long raw", "lo", "timestamp with time zone", "smalldatetime", "float4"];
 
 pub fn portable(stored: Stored) -> DataType {
     let sized = |length: Option<std::num::NonZeroUsize>| length.and_then(|length| u32::try_from(length.get()).ok());
@@ -69,7 +68,8 @@ impl Link {
         let rows = texts(unsafe { CursorImpl::new(statement) }).map_err(writing)?;
         let serves =
             |row: &&Vec<String>| row.len() > 11 && row[11] != "1" && !SHUNNED.contains(&row[0].to_lowercase().as_str());
-        Ok(rows.iter().find(serves).map(|row| (row[0].clone(), !row[5].is_empty())))
+        // PostgreSQL's driver lists only the timestamp that has a zone.
+        Ok(rows.iter().find(serves).map(|row| (row[0].replace("timestamptz", "timestamp"), !row[5].is_empty())))
     }
 
     /// The statement with the driver's own quotes around names, and its own names for ODBC's types.

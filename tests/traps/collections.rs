@@ -1,0 +1,88 @@
+//! Several files as one table, a folder for several tables, and packed files.
+
+use crate::support::{Folder, latin1, shop};
+
+fn months() -> Folder {
+    let folder = Folder::with("in/2024-01.csv", "id,city\n1,Bonn\n");
+    folder.write("in/2024-02.csv", latin1("CITY;id\r\nKöln;2\r\n"));
+    folder.write("in/.hidden.csv", "id,city\n9,x\n");
+    folder
+}
+
+#[test]
+fn like_files_are_one_table_whose_columns_go_by_name() {
+    let folder = months();
+    for source in ["'in/*.csv'", "in", "in/"] {
+        assert_eq!(folder.out(&format!("copy {source} -")), "id,city\n1,Bonn\n2,Köln\n");
+    }
+    let named = folder.out("copy 'in/*.csv' - --from file_column=file");
+    assert_eq!(named, "id,city,file\n1,Bonn,2024-01.csv\n2,Köln,2024-02.csv\n");
+    folder.run("copy 'in/*.tsv' -").exits(1).says(&["none matches"]);
+}
+
+#[test]
+fn a_bad_value_is_named_with_its_file_and_the_types_fit_all_files() {
+    let folder = months();
+    folder.write("in/2024-03.csv", "id,city\n3,Ulm\nA7,Kiel\n");
+    folder.run("copy 'in/*.csv' a.db --type id=int").exits(1).says(&["2024-03.csv", "line 3", "A7"]);
+    folder.run("copy 'in/*.csv' a.db --into t").succeeds();
+    assert_eq!(folder.query("a.db", "SELECT id FROM t"), ["'1'", "'2'", "'3'", "'A7'"]);
+}
+
+#[test]
+fn unlike_files_are_tables_of_their_own() {
+    let folder = months();
+    folder.write("in/prices.csv", "item,price\nx,1.50\n");
+    folder.run("copy in a.db").succeeds();
+    assert_eq!(folder.query("a.db", "SELECT * FROM prices"), ["'x'|1.5"]);
+    assert_eq!(folder.out("tables a.db"), "2024-01\n2024-02\nprices\n");
+}
+
+#[test]
+fn a_copy_never_reads_what_it_writes() {
+    let folder = months();
+    folder.run("copy 'in/*.csv' in/all.csv").succeeds();
+    folder.run("copy 'in/*.csv' in/all.csv --mode replace").exits(1).says(&["all.csv"]);
+    assert_eq!(folder.read("in/all.csv").lines().count(), 3);
+}
+
+#[test]
+fn a_folder_or_a_zip_takes_many_tables_and_gives_them_back() {
+    let folder = shop();
+    let bills = folder.out("copy shop.db - --table bills");
+    for (place, options) in [("out/", ""), ("typed/", "--to format=parquet"), ("all.zip", "")] {
+        folder.run(&format!("copy shop.db {place} --table bills --table customers {options} --verify")).succeeds();
+        assert_eq!(folder.out(&format!("tables {place}")), "bills\ncustomers\n");
+        assert_eq!(folder.out(&format!("copy {place} - --table bills")), bills);
+        folder.run(&format!("copy shop.db {place} --table bills {options}")).exits(1).says(&["exists already"]);
+    }
+    assert_eq!(folder.read("out/bills.csv"), bills);
+}
+
+#[test]
+fn a_tables_name_cannot_lead_out_of_the_folder_and_a_failure_leaves_nothing() {
+    let folder = Folder::new();
+    folder.execute(
+        "a.db",
+        "CREATE TABLE \"../up\" (n); INSERT INTO \"../up\" VALUES (1); CREATE TABLE z (t); INSERT INTO z VALUES ('Ł')",
+    );
+    folder.run("copy a.db out/ --to encoding=latin1").exits(1);
+    assert_eq!(folder.files(), ["a.db"]);
+    folder.run("copy a.db out/").succeeds();
+    assert_eq!(
+        (folder.files(), folder.path("out").read_dir().unwrap().count()),
+        (vec!["a.db".into(), "out".into()], 2)
+    );
+}
+
+#[test]
+fn any_format_may_be_packed() {
+    let folder = Folder::with("t.csv", "id,city\n1,Köln\n");
+    for name in ["a.csv.zst", "a.jsonl.zst", "a.xml.gz", "a.csv.zip", "a.parquet.zip", "a.html.zst", "a.prn.gz"] {
+        folder.run(&format!("copy t.csv {name}")).succeeds();
+        assert_eq!(folder.out(&format!("copy {name} -")), folder.read("t.csv"), "{name}");
+        let whole = folder.bytes(name);
+        folder.write(name, &whole[..whole.len() - 9]);
+        folder.run(&format!("copy {name} a.db")).exits(1).says(&[name]);
+    }
+}

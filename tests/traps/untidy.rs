@@ -1,0 +1,29 @@
+//! Tables that were laid out for people.
+
+use crate::support::{Folder, as_csv};
+
+#[test]
+fn a_header_of_two_rows_gives_one_name_for_each_column() {
+    let text = "Staff by grade,,,,\n,,,,\nUnit,Junior,,Senior,\n,Heads,FTE,Heads,FTE\nA,1,0.5,2,1.5\nB,3,2.5,4,3.5\n";
+    let expected = "Unit,Junior Heads,Junior FTE,Senior Heads,Senior FTE\nA,1,0.5,2,1.5\nB,3,2.5,4,3.5\n";
+    assert_eq!(as_csv("t.csv", text, ""), expected);
+}
+
+#[test]
+fn totals_and_footnotes_can_be_left_out() {
+    let text = "id,sum\n1,5\n2,6\nTotal,11\n\n* estimated\n";
+    assert_eq!(as_csv("t.csv", text, "--from skip_last=2"), "id,sum\n1,5\n2,6\n");
+}
+
+#[test]
+fn a_csv_for_excel_follows_the_locale_and_has_no_formula() {
+    let folder = Folder::with("t.csv", "=name,sum\n=1+1,-1.50\n@x,2.00\n");
+    for (locale, expected) in [
+        ("en_US.UTF-8", "\u{feff}'=name,sum\r\n'=1+1,-1.50\r\n'@x,2.00\r\n"),
+        ("de_DE.UTF-8", "\u{feff}'=name;sum\r\n'=1+1;-1,50\r\n'@x;2,00\r\n"),
+    ] {
+        let mut command = folder.command("copy t.csv o.csv --to preset=excel --mode replace");
+        assert!(command.env("LC_ALL", locale).output().unwrap().status.success());
+        assert_eq!(folder.read("o.csv"), expected);
+    }
+}
