@@ -1,6 +1,8 @@
 //! Where the table starts in a grid that people laid out, and whether its first row names the columns.
 
-use super::{DecimalMark, OwnedValue, Value, number_text, show, time_text};
+use super::{Batch, DecimalMark, OwnedValue, Value, number_text, show, time_text};
+
+pub const HIGHEST_FOOTER: usize = 20;
 
 type Row = Vec<OwnedValue>;
 
@@ -35,12 +37,49 @@ pub fn rows_above(rows: &[Row], may_have_header: bool) -> usize {
                     && (proven || (widest_above == 1 && (short_lines || wide > 3))))
                 || (set_apart && short_lines)
             {
-                return index;
+                return (first..index).rev().take_while(|at| names_groups(&rows[*at..])).last().unwrap_or(index);
             }
         }
         widest_above = widest_above.max(fill);
     }
     first
+}
+
+/// Whether the first row, sparse as it is, is the top of a header and no title.
+fn names_groups(rows: &[Row]) -> bool {
+    let (top, is_filled) = (&rows[0], |cell: &OwnedValue| !cell.view().is_blank());
+    let has_gap = top.iter().skip_while(|cell| !is_filled(cell)).skip_while(|cell| is_filled(cell)).any(is_filled);
+    has_gap && filled(top) > 2 && header_height(rows) > header_height(&rows[1..])
+}
+
+/// One of the first row's words, if it has only words and all of them stand over numbers.
+pub fn unit(rows: &[Row]) -> Option<String> {
+    let (first, body) = rows.split_first().filter(|(_, body)| body.len() > 1)?;
+    let is_over_numbers = |at: usize| {
+        let below = Vec::from_iter(body.iter().filter_map(|row| row.get(at)).map(|cell| shape(cell.view())));
+        !below.contains(&Shape::Label) && below.iter().any(|shape| *shape != Shape::Blank)
+    };
+    let mut words = first.iter().map(OwnedValue::view).enumerate().filter(|(_, cell)| !cell.is_blank());
+    let example = words.clone().next()?.1.to_string();
+    words.all(|(at, cell)| shape(cell) == Shape::Label && is_over_numbers(at)).then_some(example)
+}
+
+/// How many of the last rows look like totals or footnotes.
+pub fn footer_rows(batch: &Batch) -> usize {
+    const TOTALS: [&str; 9] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "合計"];
+    let is_footer = |row: &usize| {
+        let mut cells =
+            (0..batch.columns.len()).map(|at| (at, batch.get(*row, at))).filter(|(_, cell)| !cell.is_blank());
+        let Some((at, Value::Text(text))) = cells.next() else { return false };
+        let rest = Vec::from_iter(cells.map(|(_, cell)| shape(cell)));
+        match rest.is_empty() {
+            true => at == 0 && batch.columns.len() > 2 && text.split_whitespace().nth(2).is_some(),
+            false => {
+                TOTALS.contains(&text.trim_matches([' ', ':']).to_lowercase().as_str()) && !rest.contains(&Shape::Label)
+            }
+        }
+    };
+    (0..batch.rows()).rev().take(HIGHEST_FOOTER).take_while(is_footer).count()
 }
 
 /// Whether the first row is a header, and why.

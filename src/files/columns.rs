@@ -48,5 +48,12 @@ pub fn describe_grid(
         found.notes.push(format!("Its header has {rows}, whose names are joined. header_rows changes that."));
     }
     let height = options.count(&HEADER_ROWS).clamp(1, rows.len());
+    found.notes.extend(layout::unit(&rows[height..]).map(|unit| {
+        let unit = show::quoted(&unit);
+        format!(
+            "The first row has words such as {unit} above numbers. If they are units, set header_rows={}.",
+            height + 1
+        )
+    }));
     (height, layout::joined_names(&rows[..height], width))
 }

@@ -5,7 +5,7 @@ use crate::catalog::{self, TableEntry};
 use crate::connect::options::{FILE_COLUMN, SKIP_LAST};
 use crate::connect::{Deliver, Depth, Description, Endpoint, Flow, ReadSummary, Rows, Selection, Source};
 use crate::data::{
-    Batch, Cancel, Column, DataType, Numbering, Origin, Problem, Result, Span, Typing, Value, names, show,
+    Batch, Cancel, Column, DataType, Numbering, Origin, Problem, Result, Span, Typing, Value, layout, names, show,
 };
 
 const MOST_NOTES: usize = 10;
@@ -104,14 +104,18 @@ impl Concatenation {
             limit: whole.limit,
             ..part.selection.clone()
         };
+        let may_have_footer = self.members.endpoint.info().read_options.iter().any(|spec| spec.key == SKIP_LAST.key);
         self.members.with(part.member, cancel, |source| {
+            let (mut suspects, mut flow) = (0, Flow::Continue(()));
             let (last, mut footers) = (options.count(&SKIP_LAST) as u64, 0);
             let all = Selection { limit: None, ..selection.clone() };
             let mut left = if last > 0 { source.count(&all, cancel)?.saturating_sub(last) } else { u64::MAX };
-            let summary = source.read(&selection, cancel, &mut |batch: &mut Batch| {
+            let mut summary = source.read(&selection, cancel, &mut |batch: &mut Batch| {
                 let kept = left.min(batch.rows() as u64);
                 (left, footers) = (left - kept, footers + batch.rows() as u64 - kept);
                 batch.truncate(kept as usize);
+                let found = layout::footer_rows(batch);
+                suspects = found + if found == batch.rows() { suspects } else { 0 };
                 if let Some(order) = &part.order {
                     batch.columns = order.iter().map(|own| std::mem::take(&mut batch.columns[*own])).collect();
                 }
@@ -124,8 +128,14 @@ impl Concatenation {
                     origin.text = if keeps_text { origin.text } else { Span::default() };
                 }
                 batch.numbering.files.clone_from(&files);
-                if kept > 0 { deliver(batch) } else { Ok(Flow::Continue(())) }
+                if kept > 0 { deliver(batch).inspect(|answer| flow = *answer) } else { Ok(Flow::Continue(())) }
             })?;
+            if may_have_footer && flow.is_continue() && (1..layout::HIGHEST_FOOTER).contains(&suspects) {
+                let (rows, count) = (show::counted(suspects as u64, "row"), last + suspects as u64);
+                summary.notes.push(format!(
+                    "It ends in {rows} of what may be totals or footnotes. skip_last={count} leaves that out."
+                ));
+            }
             Ok(ReadSummary { footers, ..summary })
         })
     }

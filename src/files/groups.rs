@@ -22,7 +22,7 @@ pub struct Group {
 }
 
 pub struct Members {
-    endpoint: Endpoint,
+    pub endpoint: Endpoint,
     pub collection: Option<Collection>,
     locations: Vec<Location>,
     /// As users know them.

@@ -13,6 +13,21 @@ fn a_header_of_two_rows_gives_one_name_for_each_column() {
 fn totals_and_footnotes_can_be_left_out() {
     let text = "id,sum\n1,5\n2,6\nTotal,11\n\n* estimated\n";
     assert_eq!(as_csv("t.csv", text, "--from skip_last=2"), "id,sum\n1,5\n2,6\n");
+    let text = "town,n,sum\nBonn,1,5\nUlm,2,6\nTotal:,3,11\n\nSource: our own count,,\n";
+    Folder::with("t.csv", text).run("copy t.csv a.db").succeeds().says(&["2 rows", "skip_last=2"]);
+}
+
+#[test]
+fn a_row_of_units_is_pointed_out() {
+    let text = "id,weight\n,kg\n1,5\n2,6\n";
+    Folder::with("t.csv", text).run("copy t.csv a.db").succeeds().says(&["\"kg\"", "header_rows=2"]);
+    assert_eq!(as_csv("t.csv", text, "--from header_rows=2"), "id,weight kg\n1,5\n2,6\n");
+}
+
+#[test]
+fn a_sparse_top_row_of_groups_is_no_title() {
+    let text = "Unit,Staff,,,,Costs,,,\n,Junior,,Senior,,Pay,Rent,Tax,Other\n,Heads,FTE,Heads,FTE,,,,\nA,1,2,3,4,5,6,7,8\nB,1,2,3,4,5,6,7,8\n";
+    assert!(as_csv("t.csv", text, "").starts_with("Unit,Staff Junior Heads,Staff Junior FTE,Staff Senior Heads,"));
 }
 
 #[test]
