@@ -99,7 +99,7 @@ pub fn distinct(raw: &[String]) -> (Vec<String>, Vec<String>) {
     };
     let written: HashSet<String> = raw.iter().map(|name| tidy(name).to_lowercase()).collect();
     let (mut used, mut numbers) = (HashSet::new(), HashMap::new());
-    let (mut names, mut notes) = (Vec::new(), Vec::new());
+    let (mut names, mut notes, mut rejoined) = (Vec::new(), Vec::new(), 0);
     for (index, original) in raw.iter().enumerate() {
         let mut name = tidy(original);
         if name.is_empty() || used.contains(&name.to_lowercase()) {
@@ -114,6 +114,11 @@ pub fn distinct(raw: &[String]) -> (Vec<String>, Vec<String>) {
         }
         if original.trim().is_empty() {
             notes.push(format!("Column {} has no name and is called {name}.", index + 1));
+        } else if name != *original
+            && original.contains('\n')
+            && name.split_whitespace().eq(original.split_whitespace())
+        {
+            rejoined += 1;
         } else if name != *original {
             let (old, new) = (show::quoted(original), show::quoted(&name));
             notes.push(format!("Column {}, {old}, is called {new}.", index + 1));
@@ -121,6 +126,9 @@ pub fn distinct(raw: &[String]) -> (Vec<String>, Vec<String>) {
         used.insert(name.to_lowercase());
         names.push(name);
     }
+    notes.extend(
+        (rejoined > 0).then(|| format!("Line breaks in {} are spaces.", show::counted(rejoined, "column name"))),
+    );
     (names, notes)
 }
 

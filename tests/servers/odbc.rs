@@ -1,5 +1,6 @@
 //! Through Debian's drivers for PostgreSQL and SQLite.
 
+use crate::support::screen::Screen;
 use crate::support::server::{Database, Server};
 use crate::support::{Folder, lines, shop};
 
@@ -59,4 +60,14 @@ fn the_password_is_neither_shown_nor_saved() {
     for text in [saved.err, failed.err, folder.read("p.toml")] {
         assert!(!text.contains(&password), "{text}");
     }
+}
+
+#[test]
+#[ignore = "needs a driver"]
+fn the_wizard_takes_a_connection_string() {
+    let folder = shop();
+    let mut screen = Screen::open(&folder, "");
+    screen.press("<Enter><BackTab><Down*7><Enter>").shows(&["DSN", "connection string"]);
+    screen.paste(&format!("Driver=SQLite3;Database={}", folder.path("shop.db").display()));
+    screen.press("<Enter>out.xlsx<Enter>").shows(&["customers", "big_bills"]);
 }

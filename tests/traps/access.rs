@@ -1,6 +1,7 @@
 use crate::support::Folder;
 use crate::support::jet::Cell::{Long, Moment, Money, Null, Text};
 use crate::support::jet::{Table, database};
+use crate::support::screen::Screen;
 
 pub fn shop() -> Vec<u8> {
     let bills =
@@ -32,4 +33,12 @@ fn a_database_is_copied_with_its_keys_and_relationships() {
     let links = folder.query("shop.db", r#"SELECT "from", "table", "to" FROM pragma_foreign_key_list('Bills')"#);
     assert_eq!(links, ["'Payer'|'People'|'ID'"]);
     folder.run("verify shop.mdb shop.db").succeeds();
+}
+
+#[test]
+fn the_wizard_lists_its_tables() {
+    let folder = Folder::with("shop.mdb", shop());
+    let mut screen = Screen::open(&folder, "");
+    screen.press("<Down><Enter>shop.mdb<Enter><Enter><Enter>").shows(&["[x] Bills", "[x] People", "Foreign keys"]);
+    screen.press("<Enter><Enter>").shows(&["Copied 2 tables"]);
 }

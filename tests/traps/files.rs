@@ -95,7 +95,7 @@ fn awkward_names_become_valid_and_distinct_and_each_change_is_shown() {
     let names: Vec<&str> = columns.iter().map(|column| column.trim_end_matches(" INTEGER")).collect();
     assert_eq!(names, ["id", "column_2", "ID_2", "say \"hi\"", "[a].b c", "select", "two lines", &long[..128]]);
     assert_eq!(rows, ["1|2|3|4|5|6|7|8"]);
-    ran.says(&["Column 2 has no name", "is called \"ID_2\"", "is called \"two lines\"", "Column 8"]);
+    ran.says(&["Column 2 has no name", "is called \"ID_2\"", "Line breaks in 1 column name", "Column 8"]);
 }
 
 #[test]

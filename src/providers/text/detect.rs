@@ -229,7 +229,7 @@ impl Head<'_> {
         if raw_names.len() == 1 && self.text.lines().take(20).filter(|line| has_gaps(line)).count() > 2 {
             self.description
                 .notes
-                .push("It has no delimiter. If its fields have fixed places, set format=fixed.".to_owned());
+                .push("It has no delimiter. If it is of fixed width, choose that kind, or format=fixed.".to_owned());
         }
         self.description.likely_mark = match options::delimiter(&self.options).as_str() {
             ";" => Some(DecimalMark::Comma),

@@ -55,6 +55,11 @@ impl Locate {
         wizard.address(self.place).is_some()
     }
 
+    /// It is no file, and has no form either.
+    fn is_connection_string(&self, wizard: &Wizard) -> bool {
+        !self.is_server(wizard) && wizard.provider(self.place).is_some_and(|found| !found.info().schemes.is_empty())
+    }
+
     fn follow(&mut self, wizard: &Wizard) {
         let locator = &wizard.browser(self.place).locator;
         if self.input.text() != locator {
@@ -109,7 +114,11 @@ impl Locate {
 
     fn draw_locator(&self, wizard: &Wizard, frame: &mut Frame, area: Rect) -> Rect {
         let (focused, browser) = (self.pane == Pane::Locator, wizard.browser(self.place));
-        let label = if self.is_server(wizard) { "URL   " } else { "File  " };
+        let label = match self.is_server(wizard) {
+            true => "URL   ",
+            false if self.is_connection_string(wizard) => "DSN   ",
+            false => "File  ",
+        };
         let mut spans = vec![Span::styled(label, if focused { theme::FOCUS } else { theme::STRONG })];
         // With a server picked, the scheme may be left out.
         let has_login = browser
@@ -125,6 +134,7 @@ impl Locate {
             _ if self.is_server(wizard) => {
                 if browser.locator.is_empty() { "paste one, or fill in the form" } else { "" }.to_owned()
             }
+            _ if self.is_connection_string(wizard) => String::new(),
             Place::Destination if wizard.names_new_folder(self.place) => {
                 "  a new folder, with a file for each table".to_owned()
             }
@@ -151,6 +161,7 @@ impl Locate {
             (&wizard.browser(self.place).matches, self.pane == Pane::Locator && self.highlighted(wizard).is_some());
         if matches.is_empty() && !wizard.is_loading() {
             let text = match self.place {
+                _ if self.is_connection_string(wizard) => "  A data source's name, or a connection string.",
                 _ if wizard.names_new_folder(self.place) => "",
                 Place::Destination => "  A new file.",
                 _ if wizard.browser(self.place).locator.contains(['*', '?']) => {

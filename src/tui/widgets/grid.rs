@@ -77,12 +77,14 @@ impl Grid {
     fn layout(&mut self, glance: &Glance, sides: &[Side], room: usize) -> Vec<(usize, usize)> {
         let start = self.rows.at / STRETCH * STRETCH;
         let rows = start.saturating_sub(STRETCH / 4)..glance.rows.rows().min(start + STRETCH + STRETCH / 4);
+        // A table of few columns may have wide ones.
+        let widest = WIDEST.max((room / glance.columns.len().max(1)).saturating_sub(2));
         let width = |at: usize| {
             let column = &glance.columns[at];
             let cells = sides.iter().flat_map(|side| {
-                rows.clone().map(move |row| show::clip(&cell(glance, *side, row, at).0, WIDEST).width())
+                rows.clone().map(move |row| show::clip(&cell(glance, *side, row, at).0, widest).width())
             });
-            cells.chain([column.name.width(), column.type_label.width()]).max().unwrap_or(0).clamp(1, WIDEST)
+            cells.chain([column.name.width(), column.type_label.width()]).max().unwrap_or(0).clamp(1, widest)
         };
         self.column = self.column.min(glance.columns.len().saturating_sub(1));
         let mut used = 0;

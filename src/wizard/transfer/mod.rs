@@ -77,7 +77,7 @@ struct DatabaseState {
 fn is_listed(object: &Object) -> bool {
     object.owner.is_none()
         && !object.kind.is_of_logins()
-        && (!object.create.is_empty() || object.obstacle.is_some() || object.is_unreadable)
+        && (!object.create.is_empty() || object.table().is_some() || object.obstacle.is_some() || object.is_unreadable)
 }
 
 impl DatabaseState {
