@@ -2,7 +2,7 @@ use std::ops::ControlFlow;
 
 use super::{OptionSpec, Options};
 use crate::catalog::{Table, TableEntry, Verbatim};
-use crate::data::{Batch, Cancel, DecimalMark, Origin, OwnedValue, Problem, Result, show};
+use crate::data::{Batch, Cancel, DecimalMark, Origin, OwnedValue, Problem, Result, TableProfile, show};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Rows {
@@ -77,6 +77,8 @@ pub struct Description {
     /// What a user should know, such as a name that had to change.
     pub notes: Vec<String>,
     pub likely_mark: Option<DecimalMark>,
+    /// Its files differ in that, so what one shows about numbers and dates need not hold for another.
+    pub has_mixed_files: bool,
     pub punctuation: Punctuation,
     /// Its first lines as they stand, where fields are told apart by their places.
     pub lines: Vec<String>,
@@ -108,6 +110,12 @@ impl Punctuation {
 }
 
 impl Description {
+    pub fn empty_profile(&self) -> TableProfile {
+        let mut profile = TableProfile::new(&self.table.columns, self.likely_mark);
+        profile.has_mixed_files = self.has_mixed_files;
+        profile
+    }
+
     /// Records and applies a detected option, unless the user stated it.
     pub fn find(&mut self, options: &mut Options, spec: &OptionSpec, value: impl ToString, why: impl Into<String>) {
         if options.get(spec.key).is_none() {

@@ -56,7 +56,13 @@ impl TableProfile {
             (true, false) => Some(DecimalMark::Point),
             (false, false) => self.likely_mark,
         };
-        let judge = |profile| Judge { profile, stated, file_mark, numbering: &self.numbering };
+        let judge = |profile| Judge {
+            profile,
+            stated,
+            file_mark,
+            has_mixed_files: self.has_mixed_files,
+            numbering: &self.numbering,
+        };
         self.columns.iter().map(|profile| judge(profile).conclude()).collect()
     }
 }
@@ -79,6 +85,7 @@ struct Judge<'a> {
     profile: &'a Profile,
     stated: Conventions,
     file_mark: Option<DecimalMark>,
+    has_mixed_files: bool,
     numbering: &'a Numbering,
 }
 
@@ -252,6 +259,11 @@ impl Judge<'_> {
             inference.fell_to_text = true;
             return self.text_because(witness, "which does not have the stated decimal mark");
         }
+        let unsure = numbers.grouped.as_ref().or(numbers.finest.as_ref().filter(|_| numbers.scale >= 3));
+        if let Some(witness) = unsure.filter(|_| self.has_mixed_files && self.stated.decimal_mark.is_none()) {
+            inference.fell_to_text = true;
+            return self.text_because(witness, "and files with unlike delimiters may differ in decimal_mark too");
+        }
         let comma_expected = self.stated.decimal_mark.or(self.file_mark) == Some(DecimalMark::Comma);
         let is_address = |dotted: &Witness| {
             self.stated.decimal_mark.is_none() && spelling(dotted).parse::<std::net::Ipv4Addr>().is_ok()
@@ -296,6 +308,7 @@ impl Judge<'_> {
     fn date_order(&self) -> Option<DateOrder> {
         let times = &self.profile.times;
         self.stated.date_order.or(match (&times.day_first, &times.month_first, &times.either) {
+            (.., Some(_)) if self.has_mixed_files && times.undotted => None,
             (Some(day), Some(month), _) if month.line < day.line => Some(DateOrder::MonthFirst),
             (Some(_), ..) => Some(DateOrder::DayFirst),
             (None, Some(_), _) => Some(DateOrder::MonthFirst),

@@ -330,6 +330,7 @@ pub struct TableProfile {
     pub(super) columns: Vec<Profile>,
     /// Suggested by the form of the file: semicolons go with a decimal comma.
     pub(super) likely_mark: Option<DecimalMark>,
+    pub has_mixed_files: bool,
     pub(super) numbering: Numbering,
     pub rows: u64,
 }
@@ -338,7 +339,13 @@ impl TableProfile {
     pub fn new(columns: &[Column], likely_mark: Option<DecimalMark>) -> Self {
         let profile =
             |column: &Column| Profile { declared: column.data_type, typing: column.typing, ..Profile::default() };
-        Self { columns: columns.iter().map(profile).collect(), likely_mark, numbering: Numbering::default(), rows: 0 }
+        Self {
+            columns: columns.iter().map(profile).collect(),
+            likely_mark,
+            has_mixed_files: false,
+            numbering: Numbering::default(),
+            rows: 0,
+        }
     }
 
     pub fn add(&mut self, batch: &Batch) {

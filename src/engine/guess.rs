@@ -20,7 +20,7 @@ impl Guess {
     }
 
     pub(super) fn watch(&self, source: &Description) -> Watch<'_> {
-        Watch { guess: self, profile: TableProfile::new(&source.table.columns, source.likely_mark), batches: 0 }
+        Watch { guess: self, profile: source.empty_profile(), batches: 0 }
     }
 }
 

@@ -44,7 +44,7 @@ impl Survey {
     pub fn unread(source: &mut dyn Source, selection: &Selection, format: Depth, cancel: &Cancel) -> Result<Self> {
         let description = source.describe(selection, format, cancel)?;
         let (selection, mut head) = (selection.pinned(&description), Batch::default());
-        let profile = TableProfile::new(&description.table.columns, description.likely_mark);
+        let profile = description.empty_profile();
         head.reset(description.table.columns.len(), "row");
         Ok(Self {
             selection,

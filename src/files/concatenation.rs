@@ -85,6 +85,7 @@ impl Concatenation {
             (whole.table.primary_key, whole.table.indexes) = Default::default();
             whole.notes.insert(0, format!("It is read from {}.", show::counted(parts.len() as u64, "file")));
         }
+        whole.notes.extend(self.members.passed_over.clone());
         whole.table.name = group.entry.name;
         self.known = Some((key, depth, whole.clone(), parts.clone()));
         Ok((whole, parts))
@@ -160,7 +161,8 @@ fn merge(whole: &mut Description, other: &Description) -> Result<Vec<usize>, Str
     whole
         .findings
         .retain(|finding| other.findings.iter().any(|own| (own.key, &own.value) == (finding.key, &finding.value)));
-    whole.likely_mark.take_if(|mark| Some(*mark) != other.likely_mark);
+    whole.has_mixed_files |= whole.likely_mark != other.likely_mark;
+    whole.likely_mark.take_if(|_| whole.has_mixed_files);
     Ok(order)
 }
 

@@ -8,8 +8,8 @@ use tempfile::TempDir;
 
 use crate::catalog::{self, TableEntry};
 use crate::connect::{Depth, Endpoint, Options, Rows, Selection, Source};
-use crate::data::{Cancel, Kind, Problem, Result, names};
-use crate::stream::{Collection, Location, unpack};
+use crate::data::{Cancel, Kind, Problem, Result, names, show};
+use crate::stream::{Collection, Location, is_shown, unpack};
 
 const MOST_OPEN: usize = 32;
 
@@ -27,18 +27,38 @@ pub struct Members {
     locations: Vec<Location>,
     /// As users know them.
     pub names: Arc<[String]>,
+    /// A note on what a folder or an archive holds besides.
+    pub passed_over: Option<String>,
     open: Vec<(usize, Box<dyn Source>)>,
     tables: Option<Vec<Vec<TableEntry>>>,
     /// It outlasts the sources that read from it.
     _unpacked: Option<TempDir>,
 }
 
+fn others(location: &Location, members: &[PathBuf]) -> Result<Option<String>> {
+    let stems = BTreeSet::from_iter(members.iter().map(|member| member.with_extension("")));
+    // One with a member's name goes with it, as memos do.
+    let other = location.members()?.into_iter().find(|path| !stems.contains(&path.with_extension("")));
+    let entries = location.path().and_then(|path| path.read_dir().ok()).into_iter().flatten().flatten();
+    let inner = entries.map(|entry| entry.path()).filter(|path| path.is_dir() && is_shown(path)).min();
+    let name = |path: PathBuf| show::quoted(&path.file_name().unwrap_or_default().to_string_lossy());
+    let notes = [
+        other.map(|path| format!("Files of other formats, such as {}, are not read.", name(path))),
+        inner.map(|path| format!("Folders in it, such as {}, are read only by a glob with **.", name(path))),
+    ];
+    Ok(notes.into_iter().flatten().reduce(|one, other| one + " " + &other))
+}
+
 impl Members {
     pub fn of(endpoint: &Endpoint, cancel: &Cancel) -> Result<Self> {
-        let (collection, mut unpacked) = (endpoint.location.collection(), None);
+        let (collection, mut unpacked, mut passed_over) = (endpoint.location.collection(), None, None);
         let (mut names, mut locations) = (vec![endpoint.location.short()], vec![endpoint.location.clone()]);
         if let Some((path, collection)) = endpoint.location.path().zip(collection) {
             let mut members = endpoint.members()?;
+            passed_over = others(&endpoint.location, &members)?;
+            if let Some(note) = passed_over.as_ref().filter(|_| members.is_empty()) {
+                return Err(Problem::source("it has no file of a format that is read").fix(note));
+            }
             if collection == Collection::Archive {
                 let folder = unpacked.insert(tempfile::tempdir().map_err(|error| Problem::io(Kind::Source, &error))?);
                 unpack(path, folder.path(), cancel)?;
@@ -53,8 +73,16 @@ impl Members {
             locations = members.into_iter().map(Location::File).collect();
         }
         let (endpoint, names) = (endpoint.clone(), names.into());
-        let mut all =
-            Self { endpoint, collection, locations, names, open: Vec::new(), tables: None, _unpacked: unpacked };
+        let mut all = Self {
+            endpoint,
+            collection,
+            locations,
+            names,
+            passed_over,
+            open: Vec::new(),
+            tables: None,
+            _unpacked: unpacked,
+        };
         if collection.is_none() {
             all.with(0, cancel, |_| Ok(()))?;
         }

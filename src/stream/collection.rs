@@ -29,7 +29,7 @@ fn archive(path: &Path) -> Result<ZipArchive<BufReader<File>>> {
 }
 
 /// What macOS and Office leave beside users' files is passed over.
-fn is_shown(path: &Path) -> bool {
+pub fn is_shown(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     !name.starts_with('.') && !name.starts_with("~$") && !path.starts_with("__MACOSX")
 }

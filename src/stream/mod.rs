@@ -14,7 +14,7 @@ mod text;
 
 pub use address::Address;
 pub use charset::{Charset, Evidence};
-pub use collection::{Collection, unpack};
+pub use collection::{Collection, is_shown, unpack};
 pub use growing::GrowingFile;
 pub use inflation::check_inflation;
 pub use input::{Input, InputReader};

@@ -86,3 +86,20 @@ fn any_format_may_be_packed() {
         folder.run(&format!("copy {name} a.db")).exits(1).says(&[name]);
     }
 }
+
+#[test]
+fn one_files_conventions_are_not_forced_on_another_of_a_different_form() {
+    let folder = Folder::with("de.csv", "v;day\n2,5;13/04/2021\n");
+    folder.write("us.csv", "v,day\n1.234,03/04/2021\n");
+    folder.run("copy '*.csv' a.db --into t").succeeds().says(&["decimal_mark", "date_order"]);
+    assert_eq!(folder.query("a.db", "SELECT * FROM t"), ["'2,5'|'13/04/2021'", "'1.234'|'03/04/2021'"]);
+}
+
+#[test]
+fn what_a_folder_holds_besides_is_named() {
+    let folder = months();
+    folder.write("in/old/2023.csv", "id,city\n0,Ulm\n");
+    folder.write("in/notes.json", "[]");
+    folder.run("copy in -").succeeds().says(&["notes.json", "\"old\""]);
+    assert_eq!(folder.out("copy 'in/**/*.csv' -").lines().count(), 4);
+}

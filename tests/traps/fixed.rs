@@ -52,3 +52,18 @@ fn breaks_are_set_on_a_ruler() {
     screen.press("<Enter>out.csv<Enter*5>").shows(&["Copied 2 rows"]);
     assert_eq!(folder.read("out.csv"), "ID,NAME,QTY\n1,Anna,12\n2,Bert,345\n");
 }
+
+#[test]
+fn frames_wide_characters_and_a_rule_over_a_total_lose_nothing() {
+    let rule = "+----+------+------+";
+    for text in [
+        " id | city | amt\n----+------+------\n  1 | 東京 | 1234\n  2 | Rome | 5678\n".to_owned(),
+        format!(
+            "{rule}\n| id | city | amt  |\n{rule}\n|  1 | 東京 | 1234 |\n|  2 | Rome | 5678 |\n{rule}\n2 rows in set (0.00 sec)\n"
+        ),
+        "id  city   amt\n 1  東京    1234\n--  ----  ----\n 2  Rome  5678\n".to_owned(),
+    ] {
+        assert_eq!(as_csv("t.prn", &text, ""), "id,city,amt\n1,東京,1234\n2,Rome,5678\n", "{text}");
+    }
+    Folder::with("t.csv", "a\n1\n3\n").run("copy t.csv t.prn --verify").succeeds();
+}

@@ -45,3 +45,10 @@ fn text_stays_text_in_a_page() {
         "{page}"
     );
 }
+
+#[test]
+fn a_cell_gives_what_a_browser_shows_in_the_browsers_order() {
+    let text = "<table><thead><tr><th>a<th>b</thead><tfoot><tr><td>Total<td>10<sup>3</sup></tfoot>
+        <tbody><tr><th colspan=2>Europe<tr><td hidden>x<td><table><tr><td>in<td>side</table><td><del>10</del><ins>8</ins></table>";
+    assert_eq!(as_csv("t.html", text, ""), "a,b\nEurope,\nin side,\"10\n8\"\nTotal,10³\n");
+}

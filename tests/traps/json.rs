@@ -56,6 +56,7 @@ fn no_number_is_rounded_and_no_code_becomes_one() {
 fn rows_may_be_arrays_or_single_values_and_one_object_is_one_row() {
     assert_eq!(as_csv("t.json", r#"[["id","name"],[1,"a"],[2]]"#), "id,name\n1,a\n2,\n");
     assert_eq!(as_csv("t.jsonl", "[1,\"a\"]\n[2,\"b\"]"), "column_1,column_2\n1,a\n2,b\n");
+    assert_eq!(as_csv("t.json", r#"[["Ann","Rome"],["Bob","Oslo"]]"#), "column_1,column_2\nAnn,Rome\nBob,Oslo\n");
     assert_eq!(as_csv("t.json", "[1, 2]"), "value\n1\n2\n");
     assert_eq!(as_csv("t.json", r#"{"id":1,"tags":[]}"#), "id,tags\n1,[]\n");
 }

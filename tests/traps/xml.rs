@@ -69,3 +69,33 @@ fn a_schema_keeps_types_and_any_name_comes_back() {
     );
     assert_eq!(folder.out("copy back.db - --table bills"), folder.out("copy shop.db - --table bills"));
 }
+
+#[test]
+fn a_stated_row_fills_only_its_own_table_and_a_table_may_have_one_row() {
+    let row = |n| format!("<row><field name='k'>{n}</field></row>");
+    let dump = format!(
+        "<d><table_data name='a'>{}{}</table_data><table_data name='b'>{}</table_data></d>",
+        row(1),
+        row(2),
+        row(3)
+    );
+    let folder = Folder::with("t.xml", dump);
+    for options in ["", "--from row=row"] {
+        folder.run(&format!("copy t.xml t.db --mode replace --yes {options}")).succeeds();
+        assert_eq!(
+            folder.query("t.db", "SELECT (SELECT sum(k) FROM a), k, (SELECT count(*) FROM a) FROM b"),
+            ["3|3|2"]
+        );
+    }
+    folder.run("copy t.xml u.db --from row=b/row").exits(1).says(&["only the table b"]);
+}
+
+#[test]
+fn one_record_reads_as_several_do_and_rows_need_no_root() {
+    let order = "<order id='1'><line sku='a'/><line sku='b'/></order>";
+    let one = as_csv("t.xml", format!("<orders>{order}</orders>"), "");
+    assert!(one.starts_with("id,line\n1,") && as_csv("t.xml", order.repeat(2), "").starts_with(&one), "{one}");
+    assert_eq!(as_csv("t.xml", "<row id='1'/>", ""), "id\n1\n");
+    let folder = Folder::with("t.xml", "<r><o><i v='1'/><id>1</id></o><o><i v='2'/><id>2</id></o></r>");
+    folder.run("copy t.xml - --from row=i").succeeds().says(&["not read, such as r/o/id"]);
+}

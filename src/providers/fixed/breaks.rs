@@ -15,13 +15,20 @@ pub fn is_rule(line: &str) -> bool {
 
 /// The count that they print under the rows, such as "(3 rows affected)".
 pub fn is_row_count(line: &str) -> bool {
+    let is_mysqls = line.ends_with(" sec)") && (line.contains(" rows in set (") || line.starts_with("1 row in set ("));
     let inner = line
         .strip_prefix('(')
         .and_then(|line| line.trim_end().strip_suffix(')'))
         .and_then(|line| line.split_once(" row"));
-    inner.is_some_and(|(count, rest)| {
-        count.parse::<u64>().is_ok() && ["", "s", " affected", "s affected", "(s) affected"].contains(&rest)
-    })
+    is_mysqls
+        || inner.is_some_and(|(count, rest)| {
+            count.parse::<u64>().is_ok() && ["", "s", " affected", "s affected", "(s) affected"].contains(&rest)
+        })
+}
+
+/// Between rows, it stands over a total or closes a frame.
+pub fn is_inner_rule(line: &str) -> bool {
+    line.trim_start().starts_with(['-', '=', '+']) && is_rule(line)
 }
 
 impl Ink {
@@ -65,7 +72,14 @@ pub fn titles(lines: &[String]) -> usize {
     let top = lines.len().saturating_sub(1).min(10);
     let first = lines.iter().take(top).take_while(|line| line.trim().is_empty()).count();
     let is_underlined = |at: &usize| {
-        is_rule(&lines[at + 1]) && !is_rule(&lines[*at]) && (words(&lines[at + 1]) > 1 || lines[at + 1].contains('+'))
+        let follows_rows = *at > first
+            && words(&lines[at - 1]) > 0
+            && !is_rule(&lines[at - 1])
+            && fields(first) >= words(&lines[at + 1]).max(2);
+        is_rule(&lines[at + 1])
+            && !is_rule(&lines[*at])
+            && (words(&lines[at + 1]) > 1 || lines[at + 1].contains('+'))
+            && !follows_rows
     };
     let is_set_apart = |at: &usize| {
         *at > first && lines[at - 1].trim().is_empty() && words(&lines[*at]) > 0 && !lines[first].trim().contains("  ")
@@ -98,7 +112,9 @@ pub fn suggest(first: &String, rule: Option<&String>, body: &Ink) -> (Spans, &'s
         if is_barred {
             spans.0.iter_mut().rev().skip(1).for_each(|span| span.end -= 1);
         }
-        if dashes.len() > 1 && (is_barred || starts[1..].iter().all(|start| !is_inked(start - 1))) {
+        if is_barred && rule.starts_with('+') {
+            return (Spans(dashes), "the frame shows them");
+        } else if dashes.len() > 1 && (is_barred || starts[1..].iter().all(|start| !is_inked(start - 1))) {
             return (spans, "the dashes under the header show them");
         }
     }

@@ -1,5 +1,5 @@
 use super::FIELDS;
-use super::breaks::{self, Ink, is_row_count, is_rule};
+use super::breaks::{self, Ink, is_inner_rule, is_row_count, is_rule};
 use crate::catalog::TableEntry;
 use crate::connect::options::{HEADER, HEADER_ROWS, KEEP_EMPTY_ROWS, NULL_TEXT, SKIP_ROWS};
 use crate::connect::{Deliver, Depth, Description, ReadSummary, Selection, Source};
@@ -23,13 +23,25 @@ struct Format {
     charset: Charset,
     spans: Spans,
     titles: usize,
+    /// The rule under the header, if bars stand between the fields.
+    frame: Option<String>,
     /// The lines before the first row.
     top: usize,
 }
 
 /// Gives each field without the spaces around it. Returns what the line has after the last.
-fn split<'a>(line: &'a str, spans: &Spans, mut each: impl FnMut(usize, &'a str)) -> &'a str {
+fn split<'a>(line: &'a str, spans: &Spans, has_bars: bool, mut each: impl FnMut(usize, &'a str)) -> &'a str {
+    let is_framed = has_bars && spans.0.first().is_some_and(|first| first.start == 1);
+    let line = if is_framed { line.trim_end().strip_suffix('|').unwrap_or(line) } else { line };
     let (mut rest, mut place, is_ascii) = (line, 0, line.is_ascii());
+    // Clients that print bars line them up by the width on a screen, which is not the count of characters.
+    if has_bars && !is_ascii && line.split('|').count() == spans.0.len() + usize::from(is_framed) {
+        line.split('|')
+            .skip(is_framed.into())
+            .enumerate()
+            .for_each(|(column, text)| each(column, text.trim_matches(' ')));
+        return "";
+    }
     let mut take = |count: usize| {
         let length = if is_ascii {
             count.min(rest.len())
@@ -89,7 +101,7 @@ impl FixedSource {
         if self.ink.as_ref().is_none_or(|(known, _)| *known != (skipped, charset)) {
             let mut ink = Ink::default();
             self.lines(charset, skipped, cancel, |line, _, _| {
-                if !is_blank(line) && !is_row_count(line) {
+                if !is_blank(line) && !is_row_count(line) && !is_inner_rule(line) {
                     ink.add(&line[..line.floor_char_boundary(Spans::WIDEST)]);
                 }
                 Ok(true)
@@ -115,7 +127,14 @@ impl FixedSource {
         found.lines =
             lines.iter().take(SHOWN_LINES).map(|line| line.chars().take(SHOWN_CHARACTERS).collect()).collect();
         if lines.is_empty() {
-            return Ok(Format { description: found, charset, spans: Spans::default(), titles, top: titles });
+            return Ok(Format {
+                description: found,
+                charset,
+                spans: Spans::default(),
+                frame: None,
+                titles,
+                top: titles,
+            });
         }
         let rule = lines.get(1).is_some_and(|line| is_rule(line)).then(|| lines.remove(1));
         if options.get(FIELDS.key).is_none() {
@@ -125,9 +144,10 @@ impl FixedSource {
             found.find(&mut options, &FIELDS, spans, why);
         }
         let spans: Spans = options.text(&FIELDS).parse()?;
+        let frame = rule.clone().filter(|rule| rule.contains('+') && lines[0].contains('|'));
         let row = |line: &String| {
             let mut cells = Vec::new();
-            split(line, &spans, |_, text| cells.push(OwnedValue::Text(text.to_owned())));
+            split(line, &spans, frame.is_some(), |_, text| cells.push(OwnedValue::Text(text.to_owned())));
             cells
         };
         if rule.is_some() {
@@ -143,6 +163,7 @@ impl FixedSource {
             spans,
             titles,
             top: titles + height + usize::from(height > 0 && rule.is_some()),
+            frame,
         })
     }
 }
@@ -157,19 +178,19 @@ impl Source for FixedSource {
     }
 
     fn read(&mut self, selection: &Selection, cancel: &Cancel, deliver: Deliver) -> Result<ReadSummary> {
-        let (Format { charset, spans, titles, top, .. }, options) =
+        let (Format { charset, spans, frame, titles, top, .. }, options) =
             (self.format(selection, cancel)?, &selection.options);
         let (null_text, keeps_empty) = (options.text(&NULL_TEXT), options.flag(&KEEP_EMPTY_ROWS));
         let (mut filler, mut overlong) = (Filler::new(spans.0.len(), "line", selection, cancel, deliver), None);
         let mut summary = ReadSummary { titles: titles as u64, ..ReadSummary::default() };
         let read = self.lines(charset, top, cancel, |line, number, reader| {
-            if is_row_count(line) {
+            if is_row_count(line) || (spans.0.len() > 1 && is_inner_rule(line)) || frame.as_deref() == Some(line) {
                 summary.footers += 1;
             } else if is_blank(line) && !keeps_empty {
                 summary.empty_rows += 1;
             } else {
                 filler.start(number);
-                let rest = split(line, &spans, |column, text| {
+                let rest = split(line, &spans, frame.is_some(), |column, text| {
                     if !text.is_empty() && text != null_text {
                         filler.set(column, Value::Text(text));
                     }

@@ -62,6 +62,10 @@ impl Composer for FixedComposer {
             false => Ok((1, false)),
         };
         self.columns = table.column_names().enumerate().map(width).collect::<Result<_>>()?;
+        // A single dash would not be taken for a rule.
+        if let [(only, _)] = &mut self.columns[..] {
+            *only = 2.max(*only);
+        }
         Ok(())
     }
 

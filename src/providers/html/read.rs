@@ -36,7 +36,10 @@ fn outlines(input: &Input, charset: Charset, cancel: &Cancel) -> Result<Vec<Outl
             outline.width =
                 outline.width.max(row.cells.iter().rposition(|cell| cell.text.is_some()).map_or(0, |last| last + 1));
             outline.head.extend((outline.head.len() < SAMPLE_ROWS).then_some(row));
-        } else if outline.width == 0 || (table.holds_tables && (outline.width < 2 || outline.head.len() < 2)) {
+        } else if outline.width == 0
+            || (table.is_inner && outline.head.len() == 1)
+            || (table.holds_tables && (outline.width < 2 || outline.head.len() < 2))
+        {
             found.remove(&table.number);
         } else {
             (outline.number, outline.name) = (table.number, table.name.clone());
@@ -106,7 +109,12 @@ impl HtmlSource {
             if above > 0 { "they are titles" } else { "the table starts at the top" },
         );
         let mut rows = outline.head.get(options.count(&SKIP_ROWS)..).unwrap_or_default().to_vec();
-        if let marked @ 1.. = rows.iter().take_while(is_marked).count() {
+        // A further row of the header names columns that the one above leaves open. One across all begins a section.
+        let continues = |[above, row]: &&[Row; 2]| {
+            is_marked(&row) && !is_title(&row) && above.cells.iter().any(|cell| cell.text.is_none())
+        };
+        if rows.first().filter(is_marked).is_some() {
+            let marked = 1 + rows.array_windows().take_while(continues).count();
             found.find(&mut options, &HEADER, true, "the page marks it as one");
             found.find(
                 &mut options,

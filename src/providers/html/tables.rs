@@ -13,7 +13,10 @@ const DEEPEST: usize = 64;
 /// As the HTML standard has them.
 const WIDEST_SPAN: usize = 1_000;
 const HIGHEST_SPAN: usize = 65_534;
-const BLOCKS: [&[u8]; 11] = [b"p", b"div", b"li", b"dt", b"dd", b"h1", b"h2", b"h3", b"h4", b"h5", b"h6"];
+const HIGHEST_FOOT: usize = 100;
+/// What is struck out is kept apart too, so that an old price and a new one do not become one number.
+const BLOCKS: [&[u8]; 14] =
+    [b"del", b"s", b"strike", b"p", b"div", b"li", b"dt", b"dd", b"h1", b"h2", b"h3", b"h4", b"h5", b"h6"];
 const UNSEEN: [&[u8]; 5] = [b"script", b"style", b"template", b"select", b"title"];
 const VOID: [&[u8]; 6] = [b"br", b"img", b"input", b"hr", b"col", b"wbr"];
 
@@ -39,7 +42,15 @@ pub struct PageTable {
     /// Its caption, or else its id.
     pub name: String,
     pub holds_tables: bool,
+    /// Another's cell holds it, and takes its text if it has only one row.
+    pub is_inner: bool,
+    rows: usize,
+    first_row: String,
     is_in_head: bool,
+    /// The rows of a foot that comes before the body, and whether more of them follow.
+    foot: (Vec<Row>, bool),
+    /// For digits that are raised or lowered right after a number.
+    small_digits: Option<&'static str>,
     keeps_spaces: bool,
     row: Option<Row>,
     open: Option<Tag>,
@@ -95,6 +106,12 @@ impl Tag {
 impl PageTable {
     fn add_text(&mut self, text: &str) {
         let Some(open) = &self.open else { return };
+        let small = self.small_digits.map(|digits| {
+            String::from_iter(
+                text.chars().map(|c| c.to_digit(10).and_then(|n| digits.chars().nth(n as usize)).unwrap_or(c)),
+            )
+        });
+        let text = small.as_deref().unwrap_or(text);
         if self.keeps_spaces || open.keeps_spaces {
             return self.text.push_str(text);
         }
@@ -122,9 +139,11 @@ impl PageTable {
     fn close_cell(&mut self) -> Result<()> {
         let Some(tag) = self.open.take() else { return Ok(()) };
         let text = Some(std::mem::take(&mut self.text)).filter(|text| !text.is_empty() || tag.is_empty_text);
-        self.gap = None;
+        (self.gap, self.small_digits) = (None, None);
         if tag.name.get() == b"caption" {
             self.name = text.unwrap_or_default();
+            return Ok(());
+        } else if tag.is_hidden {
             return Ok(());
         }
         self.take_hanging(false);
@@ -162,12 +181,30 @@ impl Page<'_, '_> {
         table.close_cell()?;
         table.take_hanging(true);
         self.text.borrow_mut().mark();
-        table.row.take().map_or(Ok(true), |row| (self.listener)(table, Some(row), &self.text.borrow()))
+        let Some(row) = table.row.take() else { return Ok(true) };
+        table.rows += 1;
+        if table.is_inner && table.rows == 1 {
+            table.first_row = Vec::from_iter(row.cells.iter().filter_map(|cell| cell.text.as_deref())).join(" ");
+        }
+        if table.foot.1 && table.foot.0.len() < HIGHEST_FOOT {
+            table.foot.0.push(row);
+            return Ok(true);
+        }
+        (self.listener)(table, Some(row), &self.text.borrow())
     }
 
     fn close_table(&mut self) -> Result<bool> {
-        Ok(self.close_row()?
-            && self.open.pop().map_or(Ok(true), |table| (self.listener)(&table, None, &self.text.borrow()))?)
+        let goes_on = self.close_row()?;
+        let Some(mut table) = self.open.pop().filter(|_| goes_on) else { return Ok(goes_on) };
+        if let Some(outer) = self.open.last_mut().filter(|_| table.rows == 1) {
+            outer.add_text(&format!(" {} ", table.first_row));
+        }
+        for row in std::mem::take(&mut table.foot.0).into_iter().map(Some).chain([None]) {
+            if !(self.listener)(&table, row, &self.text.borrow())? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn meet(&mut self, tag: Tag, opens: bool) -> Result<bool> {
@@ -196,6 +233,7 @@ impl Page<'_, '_> {
             self.open.last_mut().into_iter().for_each(|outer| outer.holds_tables = true);
             self.open.push(PageTable {
                 number: self.opened,
+                is_inner: !self.open.is_empty(),
                 name: tag.id,
                 keeps_spaces: tag.keeps_spaces,
                 ..PageTable::default()
@@ -221,9 +259,18 @@ impl Page<'_, '_> {
                 let table = self.open.last_mut().expect("it is still open");
                 if tag.name.get() != b"tr" {
                     (table.is_in_head, table.hanging) = (opens && tag.name.get() == b"thead", Vec::new());
+                    table.foot.1 = opens && tag.name.get() == b"tfoot";
                 }
                 table.row = (opens && tag.name.get() == b"tr").then(|| Row { cells: Vec::new(), is_heading: true });
                 return Ok(goes_on);
+            }
+            name @ (b"sup" | b"sub") => {
+                let follows_digit = opens && table.text.ends_with(|c: char| c.is_ascii_digit());
+                table.small_digits = follows_digit.then_some(if name == b"sup" {
+                    "⁰¹²³⁴⁵⁶⁷⁸⁹"
+                } else {
+                    "₀₁₂₃₄₅₆₇₈₉"
+                });
             }
             b"pre" => table.open.iter_mut().for_each(|cell| cell.keeps_spaces = opens),
             b"br" if table.keeps_spaces => table.add_text("\n"),

@@ -14,6 +14,8 @@ pub struct Array {
     pub keys: Keys,
     /// If that is an array itself, and so may be a header.
     pub first_row: Option<Vec<String>>,
+    /// One of the next rows has something that could be no name.
+    pub has_values_below: bool,
     /// Only its first rows have been seen.
     pub is_cut_short: bool,
 }
@@ -41,11 +43,20 @@ const HEAD_BYTES: u64 = 1 << 20;
 const MOST_OTHERS: usize = 5;
 
 fn scan_rows(cursor: &mut Cursor, in_array: bool, path: String, depth: Depth) -> Result<Array> {
-    let mut array = Array { path, start: cursor.place(), keys: Keys::default(), first_row: None, is_cut_short: false };
+    let mut array = Array {
+        path,
+        start: cursor.place(),
+        keys: Keys::default(),
+        first_row: None,
+        has_values_below: false,
+        is_cut_short: false,
+    };
     cursor.rows(in_array, |cursor| {
         cursor.item(|row, _, place| {
             if let (Item::Array(values), 0) = (&row, array.keys.rows) {
                 array.first_row = Some(strings(values)?);
+            } else if let (Item::Array(values), ..=20) = (&row, array.keys.rows) {
+                array.has_values_below |= !strings(values)?.iter().all(|text| is_like_name(text));
             }
             array.is_cut_short = depth == Depth::Head && place.offset > HEAD_BYTES;
             array.keys.add(row, &mut |_, _| Ok(())).map(|()| !array.is_cut_short)
@@ -106,4 +117,8 @@ impl Layout {
     fn pass_over(&mut self, path: String) {
         self.others.extend((self.others.len() < MOST_OTHERS).then_some(path));
     }
+}
+
+pub fn is_like_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_') && !["true", "false", "null"].contains(&text)
 }

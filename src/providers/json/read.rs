@@ -1,7 +1,7 @@
 use super::LATE_KEYS;
 use super::cursor::{Cursor, Place, invalid};
 use super::keys::with_value;
-use super::layout::{Array, Layout, Shape};
+use super::layout::{Array, Layout, Shape, is_like_name};
 use crate::catalog::{self, TableEntry};
 use crate::connect::options::HEADER;
 use crate::connect::{Deliver, Depth, Description, Endpoint, Options, ReadSummary, Selection, Source};
@@ -18,10 +18,7 @@ pub struct JsonSource {
 }
 
 fn is_like_header(row: &[String]) -> bool {
-    let is_name = |text: &String| {
-        text.starts_with(|c: char| c.is_alphabetic() || c == '_') && !["true", "false", "null"].contains(&&**text)
-    };
-    row.iter().all(is_name) && names::distinct(row).1.is_empty()
+    row.iter().all(|text| is_like_name(text)) && names::distinct(row).1.is_empty()
 }
 
 impl JsonSource {
@@ -106,12 +103,12 @@ impl JsonSource {
         }
         let mut raw = Vec::from_iter(array.keys.columns().into_iter().map(|(_, name)| name));
         if let Some(first) = &array.first_row {
-            let is_header = is_like_header(first);
+            let is_header = is_like_header(first) && array.has_values_below;
             found.find(
                 &mut options,
                 &HEADER,
                 is_header,
-                if is_header { "the first row is all names" } else { "the first row holds values" },
+                if is_header { "names stand above values" } else { "the first row is like the others" },
             );
         }
         let header = array.first_row.as_ref().filter(|_| options.flag(&HEADER));

@@ -18,6 +18,7 @@ pub enum Meaning {
     Text,
     Uuid,
     Half,
+    Interval,
     Decimal(u8),
     Date,
     /// With the nanoseconds in one of its units.
@@ -49,6 +50,7 @@ impl Meaning {
             (Some(LogicalType::Float16), _) => Self::Half,
             (_, Old::UTF8 | Old::ENUM | Old::JSON) => Self::Text,
             (_, Old::DECIMAL) => Self::Decimal(column.type_scale().clamp(0, 255) as u8),
+            (_, Old::INTERVAL) => Self::Interval,
             (_, Old::DATE) => Self::Date,
             (_, Old::TIME_MILLIS) => Self::Time(1_000_000),
             (_, Old::TIME_MICROS) => Self::Time(1_000),
@@ -65,7 +67,7 @@ impl Meaning {
         let is_short =
             matches!(column.converted_type(), ConvertedType::INT_8 | ConvertedType::INT_16 | ConvertedType::UINT_8);
         match (self, column.physical_type()) {
-            (Self::Text, _) => DataType::TEXT,
+            (Self::Text | Self::Interval, _) => DataType::TEXT,
             (Self::Uuid, _) => DataType::Uuid,
             (Self::Decimal(scale), _) => DataType::Numeric
                 .with_size(&format!("{},{scale}", column.type_precision()))
@@ -111,6 +113,11 @@ impl Meaning {
             Self::Uuid => {
                 let digits = format!("{:032x}", u128::from_be_bytes(bytes.try_into().ok()?));
                 arena.store(Value::Text(&[0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &digits[part]).join("-")))
+            }
+            Self::Interval => {
+                let [months, days, millis] =
+                    <[[u8; 4]; 3]>::try_from(bytes.as_chunks().0).ok()?.map(u32::from_le_bytes);
+                arena.store(Value::Text(&format!("P{months}M{days}DT{}.{:03}S", millis / 1_000, millis % 1_000)))
             }
             Self::Half => arena.store(Value::single(half::f16::from_le_bytes(bytes.try_into().ok()?).into())),
             Self::Decimal(scale) => {

@@ -6,7 +6,7 @@ use super::tree::Tree;
 use crate::catalog::{self, TableEntry};
 use crate::connect::options::NULL_TEXT;
 use crate::connect::{Deliver, Depth, Description, Options, ReadSummary, Selection, Source};
-use crate::data::{Batch, Cancel, DataType, DecimalMark, Result, Typing, names, show};
+use crate::data::{Batch, Cancel, DataType, DecimalMark, Problem, Result, Typing, names, show};
 use crate::files::{Filler, find_encoding, name_columns};
 use crate::stream::{Charset, Evidence, Input};
 
@@ -43,11 +43,15 @@ impl XmlSource {
         let tree = self.tree(&mut found, &mut options, cancel)?;
         let (rows, entries) = (tree.rows(), entries(tree, &stem));
         found.table.name = selection.rows.name().to_owned();
-        let row = match options.get(ROW.key) {
-            Some(stated) => Some(tree.find(stated)?),
-            None => catalog::find(&entries, &found.table.name)
-                .map(|entry| rows.iter().zip(&entries).find(|(_, own)| *own == entry))?
-                .map(|(row, _)| *row),
+        let own = catalog::find(&entries, &found.table.name).map(|entry| entries.iter().position(|own| own == entry));
+        let own = own.map(|at| at.and_then(|at| rows.get(at).copied()));
+        let row = match (options.get(ROW.key), own) {
+            (Some(stated), Ok(Some(own))) => Some(stated_row(tree, stated, own, &rows, &entries)?),
+            (Some(stated), _) => Some(tree.find(stated, |_| true)?),
+            (None, _) if is_workbook(tree) => {
+                return Err(Problem::source("it is a workbook in the XML of Excel 2003").fix("Save it as .xlsx."));
+            }
+            (None, own) => own?,
         };
         let Some(row) = row else { return Ok((found, 0, Vec::new())) };
         let why = if tree.nodes[row].count > 1 {
@@ -71,14 +75,29 @@ impl XmlSource {
             nested.map(|name| format!("{name} repeats within a row, and stays XML. With row={name}, each is a row.")),
         );
         let is_outside = |at: &usize| {
-            let is_read =
-                |at: &usize| rows.contains(at) || *at == row || columns.iter().any(|column| column.node == *at);
-            tree.nodes[*at].has_text && !tree.lineage(*at).iter().any(is_read)
+            let is_table = |at: &usize| *at == row || (rows.contains(at) && !tree.are_related(*at, row));
+            let is_read = |at: &usize| is_table(at) || columns.iter().any(|column| column.node == *at);
+            let node = &tree.nodes[*at];
+            (node.has_text || (node.is_attribute && node.parent > 1)) && !tree.lineage(*at).iter().any(is_read)
         };
         let outside = (1..tree.nodes.len().min(1_000)).find(is_outside).map(|at| tree.path(at));
         found.notes.extend(outside.map(|path| format!("Values outside the rows are not read, such as {path}.")));
         Ok((found, row, columns))
     }
+}
+
+fn is_workbook(tree: &Tree) -> bool {
+    tree.find("Workbook/Worksheet/Table/Row/Cell", |_| true).is_ok()
+}
+
+/// An element belongs to the table that it is in, or else to the first, so that no two tables get the same rows.
+fn stated_row(tree: &Tree, stated: &str, own: usize, rows: &[usize], entries: &[TableEntry]) -> Result<usize> {
+    let row = tree.find(stated, |at| tree.are_related(at, own))?;
+    let owner = rows.iter().position(|table| tree.are_related(row, *table)).unwrap_or(0);
+    (rows[owner] == own).then_some(row).ok_or_else(|| {
+        Problem::source(format!("{stated} is not in this table"))
+            .fix(format!("Copy only the table {}, or leave row out.", entries[owner].name))
+    })
 }
 
 fn entries(tree: &Tree, stem: &str) -> Vec<TableEntry> {
@@ -124,7 +143,8 @@ impl Source for XmlSource {
         let Some(tree) = self.tree.as_ref().filter(|_| !columns.is_empty()) else { return Ok(ReadSummary::default()) };
         let filler = Filler::new(columns.len(), "line", selection, cancel, deliver);
         let mut assembly = Assembly::new(tree, row, &columns, selection.options.get(NULL_TEXT.key), filler);
-        let walked = walk(&self.input, tree.charset, cancel, &mut |token, text| assembly.see(token, text));
+        let walked =
+            walk(&self.input, tree.charset, tree.is_fragment, cancel, &mut |token, text| assembly.see(token, text));
         assembly.filler.finish(walked).map(|_| ReadSummary::default())
     }
 }

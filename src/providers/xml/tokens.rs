@@ -36,6 +36,10 @@ fn refused(error: quick_xml::Error) -> Problem {
     malformed(std::error::Error::source(&error).unwrap_or(&error))
 }
 
+pub fn second_root() -> Problem {
+    malformed("it has a second root element")
+}
+
 fn attribute(element: &BytesStart, name: &str) -> Option<String> {
     Some(element.try_get_attribute(name).ok()??.normalized_value(XmlVersion::Implicit1_0).ok()?.into_owned())
 }
@@ -44,6 +48,8 @@ fn attribute(element: &BytesStart, name: &str) -> Option<String> {
 struct Walk {
     depth: usize,
     has_root: bool,
+    /// The depth outside all of its own elements.
+    floor: usize,
     /// Inside a schema, for each open element the name of the nearest one that it declares.
     schema: Vec<String>,
     types: Types,
@@ -72,7 +78,7 @@ impl Walk {
         } else if self.depth == DEEPEST {
             return Err(Problem::source(format!("its elements are nested deeper than the limit of {DEEPEST}")));
         } else if self.depth == 0 && std::mem::replace(&mut self.has_root, true) {
-            return Err(malformed("it has a second root element").fix("Put one element around all that it holds."));
+            return Err(second_root());
         }
         self.depth += 1;
         let stands_for = (has_attributes && STAND_INS.contains(&name)).then(|| attribute(element, "name")).flatten();
@@ -108,7 +114,7 @@ impl Walk {
                 self.depth -= 1;
                 return visit(Token::Close, text);
             }
-            Event::Eof if self.depth > 0 || !self.has_root => {
+            Event::Eof if self.depth > self.floor || !self.has_root => {
                 return Err(malformed("it ends before its root element does"));
             }
             Event::Eof => return Ok(false),
@@ -124,18 +130,25 @@ impl Walk {
             _ => return Ok(true),
         };
         match self.depth {
-            0 if !content.trim_ascii().is_empty() => Err(malformed("there is text outside its root element")),
+            depth if depth == self.floor && !content.trim_ascii().is_empty() => {
+                Err(malformed("there is text outside its root element"))
+            }
             _ if self.depth == 0 || !self.schema.is_empty() => Ok(true),
             _ => visit(Token::Text(&content), text),
         }
     }
 }
 
-/// Goes through the document until `visit` says false to the end of an element.
-pub fn walk(input: &Input, charset: Charset, cancel: &Cancel, visit: Visit) -> Result<Types> {
+/// Goes through the document until `visit` says false to the end of an element. A fragment, as SQL Server's FOR XML
+/// gives, has no root, and is given one.
+pub fn walk(input: &Input, charset: Charset, is_fragment: bool, cancel: &Cancel, visit: Visit) -> Result<Types> {
     let (mut reader, mut buffer, mut walk) =
         (Reader::from_reader(TextReader::new(input, charset, cancel)), Vec::new(), Walk::default());
     reader.config_mut().expand_empty_elements = true;
+    if is_fragment {
+        (walk.depth, walk.floor, walk.has_root) = (1, 1, true);
+        visit(Token::Open("dataset"), reader.get_mut())?;
+    }
     loop {
         buffer.clear();
         let event = reader.read_event_into(&mut buffer).map_err(|error| reader.get_mut().blame(refused(error)))?;

@@ -1,9 +1,9 @@
 //! The outline of a document: each path of elements once, with what is known of all that have it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::names;
-use super::tokens::{Token, Types, walk};
+use super::tokens::{Token, Types, second_root, walk};
 use crate::data::{Cancel, Problem, Result, names as matching, show};
 use crate::stream::{Charset, Input};
 
@@ -44,6 +44,7 @@ pub struct Tree {
     pub nodes: Vec<Node>,
     pub types: Types,
     pub charset: Charset,
+    pub is_fragment: bool,
 }
 
 #[derive(Default)]
@@ -56,9 +57,16 @@ struct Open {
 
 impl Tree {
     pub fn of(input: &Input, charset: Charset, cancel: &Cancel) -> Result<Self> {
-        let mut tree = Self { nodes: vec![Node::default()], types: Types::new(), charset };
+        match Self::outline(input, charset, false, cancel) {
+            Err(problem) if problem.message == second_root().message => Self::outline(input, charset, true, cancel),
+            outlined => outlined,
+        }
+    }
+
+    fn outline(input: &Input, charset: Charset, is_fragment: bool, cancel: &Cancel) -> Result<Self> {
+        let mut tree = Self { nodes: vec![Node::default()], types: Types::new(), charset, is_fragment };
         let (mut open, mut opened, mut last) = (vec![Open::default()], 0, 0);
-        let types = walk(input, charset, cancel, &mut |token, text| {
+        let types = walk(input, charset, is_fragment, cancel, &mut |token, text| {
             let top = open.last_mut().expect("the document stays open");
             match token {
                 Token::Open(key) => {
@@ -125,8 +133,13 @@ impl Tree {
         Vec::from_iter(self.lineage(node).into_iter().map(|at| self.nodes[at].name())).join("/")
     }
 
-    /// The commonest element whose path ends so.
-    pub fn find(&self, wanted: &str) -> Result<usize> {
+    /// Whether one is the other, or holds it.
+    pub fn are_related(&self, one: usize, other: usize) -> bool {
+        self.lineage(one).contains(&other) || self.lineage(other).contains(&one)
+    }
+
+    /// The commonest element whose path ends so, and if possible one that `is_near`.
+    pub fn find(&self, wanted: &str, is_near: impl Fn(usize) -> bool) -> Result<usize> {
         let elements = || (1..self.nodes.len()).filter(|at| !self.nodes[*at].is_attribute);
         let steps = Vec::from_iter(wanted.trim_matches('/').rsplit('/').map(names::decode));
         let ends_so = |at: &usize| {
@@ -135,7 +148,7 @@ impl Tree {
                 || (own.len() >= steps.len()
                     && own.iter().rev().zip(&steps).all(|(at, step)| matching::same(&self.nodes[*at].name(), step)))
         };
-        elements().rev().filter(ends_so).max_by_key(|at| self.nodes[*at].count).ok_or_else(|| {
+        elements().rev().filter(ends_so).max_by_key(|at| (is_near(*at), self.nodes[*at].count)).ok_or_else(|| {
             let known = Vec::from_iter(
                 elements().filter(|at| !self.nodes[*at].children.is_empty()).map(|at| self.nodes[at].name()),
             );
@@ -153,13 +166,11 @@ impl Tree {
         {
             return self.elements(1).collect();
         }
-        let (mut found, mut waiting) = (Vec::new(), vec![1]);
-        while let Some(at) = waiting.pop() {
-            match self.nodes[at].repeats && is_record(&at) && !self.only_wraps(at) {
-                true => found.push(at),
-                false => waiting.extend(self.elements(at).collect::<Vec<_>>().into_iter().rev()),
-            }
-        }
+        let found = self.outermost(|at| self.nodes[at].repeats || self.is_roots_item(at));
+        // A table of one row is known by others whose rows have the same name.
+        let mark = |at: usize| (&self.nodes[at].key, self.lineage(at).len());
+        let marks = HashSet::<_>::from_iter(found.into_iter().map(mark));
+        let found = self.outermost(|at| marks.contains(&mark(at)));
         let inner = |at: &usize| match self.elements(*at).collect::<Vec<_>>()[..] {
             [only]
                 if self.nodes[only].repeats
@@ -169,9 +180,25 @@ impl Tree {
             }
             _ => None,
         };
-        let only =
-            std::iter::successors(Some(1), inner).last().filter(|at| *at > 1 || self.elements(1).next().is_some());
+        let only = std::iter::successors(Some(1), inner).last().filter(|at| *at > 1 || is_record(at));
         if found.is_empty() { Vec::from_iter(only) } else { found }
+    }
+
+    fn outermost(&self, is_row: impl Fn(usize) -> bool) -> Vec<usize> {
+        let (mut found, mut waiting) = (Vec::new(), vec![1]);
+        while let Some(at) = waiting.pop() {
+            match !self.nodes[at].children.is_empty() && is_row(at) && !self.only_wraps(at) {
+                true => found.push(at),
+                false => waiting.extend(self.elements(at).collect::<Vec<_>>().into_iter().rev()),
+            }
+        }
+        found
+    }
+
+    /// As `order` is of `orders`, also where there is only one.
+    fn is_roots_item(&self, at: usize) -> bool {
+        let (root, own) = (self.nodes[1].name().to_lowercase(), self.nodes[at].name().to_lowercase());
+        self.nodes[at].parent == 1 && root.strip_prefix(&own).is_some_and(|rest| ["s", "es", "list"].contains(&rest))
     }
 
     fn only_wraps(&self, at: usize) -> bool {
