@@ -365,9 +365,16 @@ impl Endpoint {
         }
     }
 
+    /// Whether one of its tables can be written while the others stay.
+    pub fn has_separate_tables(&self) -> bool {
+        self.holds_files() || (self.capabilities().many_tables && !self.capabilities().is_written_whole())
+    }
+
     /// "shop.db · orders", or only the file's name where that is the table.
     pub fn table_label(&self, role: Role, table: &str) -> String {
-        if self.capabilities().many_tables { format!("{} · {table}", self.label(role)) } else { self.label(role) }
+        let is_named =
+            if role == Role::Destination { self.has_separate_tables() } else { self.capabilities().many_tables };
+        if is_named { format!("{} · {table}", self.label(role)) } else { self.label(role) }
     }
 }
 

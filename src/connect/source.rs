@@ -50,7 +50,8 @@ impl Selection {
 
     /// The same rows, with everything that was detected now stated.
     pub fn pinned(&self, description: &Description) -> Self {
-        let found: Options = description.findings.iter().map(|finding| (finding.key, &finding.value)).collect();
+        let lasting = description.findings.iter().filter(|finding| !finding.is_passing);
+        let found: Options = lasting.map(|finding| (finding.key, &finding.value)).collect();
         Self { options: found.with(&self.options), ..self.clone() }
     }
 }
@@ -68,6 +69,8 @@ pub struct Finding {
     pub key: &'static str,
     pub value: String,
     pub why: String,
+    /// It is found anew each time, and not written into a package.
+    pub is_passing: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -120,7 +123,7 @@ impl Description {
     pub fn find(&mut self, options: &mut Options, spec: &OptionSpec, value: impl ToString, why: impl Into<String>) {
         if options.get(spec.key).is_none() {
             options.set(spec.key, value.to_string());
-            self.findings.push(Finding { key: spec.key, value: value.to_string(), why: why.into() });
+            self.findings.push(Finding { key: spec.key, value: value.to_string(), why: why.into(), is_passing: false });
         }
     }
 }

@@ -10,6 +10,15 @@ fn filled(row: &Row) -> usize {
     row.iter().filter(|cell| !cell.view().is_blank()).count()
 }
 
+/// Years name columns too, though not the first.
+fn has_only_names(row: &Row) -> bool {
+    let is_name = |(at, cell): (usize, &OwnedValue)| match shape(cell.view()) {
+        Shape::Year => at > 0,
+        other => matches!(other, Shape::Label | Shape::Blank),
+    };
+    row.iter().enumerate().all(is_name)
+}
+
 /// How many rows stand above the table: titles, notes and blank rows.
 pub fn rows_above(rows: &[Row], may_have_header: bool) -> usize {
     const DEEPEST_TITLE: usize = 20;
@@ -25,7 +34,7 @@ pub fn rows_above(rows: &[Row], may_have_header: bool) -> usize {
             let set_apart = filled(&rows[index - 1]) == 0;
             let above = &rows[first..index];
             let only_labels = above.iter().all(|row| filled(row) == 0 || shape(row[0].view()) == Shape::Label);
-            let names_only = row.iter().all(|cell| matches!(shape(cell.view()), Shape::Label | Shape::Blank));
+            let names_only = has_only_names(row);
             let (is_header, proven) = if may_have_header { vote(&rows[index..]) } else { (false, false) };
             let far_narrower = widest_above * 2 <= wide;
             let short_lines = above.iter().all(|title| title.len() == 1);
@@ -73,7 +82,12 @@ pub fn footer_rows(batch: &Batch) -> usize {
         let Some((at, Value::Text(text))) = cells.next() else { return false };
         let rest = Vec::from_iter(cells.map(|(_, cell)| shape(cell)));
         match rest.is_empty() {
-            true => at == 0 && batch.columns.len() > 2 && text.split_whitespace().nth(2).is_some(),
+            true => {
+                at == 0
+                    && batch.columns.len() > 2
+                    && text.trim().contains(' ')
+                    && shape(Value::Text(text)) == Shape::Label
+            }
             false => {
                 TOTALS.contains(&text.trim_matches([' ', ':']).to_lowercase().as_str()) && !rest.contains(&Shape::Label)
             }
@@ -101,10 +115,13 @@ pub fn header_height(rows: &[Row]) -> usize {
     let is_blank = |row: &Row, at: usize| row.get(at).is_none_or(|cell| cell.view().is_blank());
     let continues = |below: &usize| {
         let (above, row) = (&rows[below - 1], &rows[*below]);
-        let is_grouped =
-            |at: usize| is_blank(above, at) && !is_blank(row, at) && !is_blank(row, at - 1) && !is_blank(above, at - 1);
-        row.iter().all(|cell| matches!(shape(cell.view()), Shape::Label | Shape::Blank))
-            && (1..row.len()).any(is_grouped)
+        let is_grouped = |at: &usize| {
+            let group = (0..*at).rfind(|left| !is_blank(above, *left));
+            is_blank(above, *at) && !is_blank(row, *at) && group.is_some_and(|left| !is_blank(row, left))
+        };
+        // One column without a name, over a full row, is not enough.
+        let is_sparse = is_blank(above, 0) || filled(row) < row.len();
+        has_only_names(row) && (1..row.len()).filter(is_grouped).nth(usize::from(!is_sparse)).is_some()
     };
     let height = (1..rows.len().min(HIGHEST)).take_while(continues).count() + 1;
     let is_data = |row: &Row| row.iter().any(|cell| !matches!(shape(cell.view()), Shape::Label | Shape::Blank));

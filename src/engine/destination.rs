@@ -10,7 +10,7 @@ pub fn already_exists(destination: &Endpoint, table: &str) -> Problem {
     let others = destination.capabilities().modes.iter().filter(|mode| **mode != Mode::Create).map(|mode| mode.word());
     let what = if destination.holds_files() {
         format!("a file for {table}")
-    } else if destination.capabilities().many_tables && !destination.capabilities().is_written_whole() {
+    } else if destination.has_separate_tables() {
         format!("the {} {table}", destination.info().table_noun)
     } else {
         "the file".to_owned()

@@ -1,5 +1,6 @@
 //! A folder or an archive as a destination, with a file for each table.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
@@ -58,10 +59,15 @@ impl FolderSession {
             // So that no more than one file at a time holds rows in memory.
             self.members.iter_mut().filter(|(_, member)| member.has_rows).try_for_each(|(_, member)| member.stage())?;
             let name = self.endpoint.table_name(table);
-            let old = self.old.iter().find(|path| names::same(&Location::File(path.to_path_buf()).stem(), &name));
-            let path = old
-                .cloned()
-                .unwrap_or_else(|| self.folder.join(format!("{name}.{}", self.endpoint.written_extension())));
+            let mut old = Vec::from_iter(
+                self.old.iter().filter(|path| names::same(&Location::File(path.to_path_buf()).stem(), &name)),
+            );
+            // Of several in an archive's folders, none is meant.
+            if old.len() > 1 {
+                old.retain(|path| path.parent() == Some(&self.folder));
+            }
+            let new = || self.folder.join(format!("{name}.{}", self.endpoint.written_extension()));
+            let path = old.first().map_or_else(new, |path| path.to_path_buf());
             let own = Endpoint { location: Location::File(path.clone()), ..self.endpoint.clone() };
             let session = Some(own.provider.begin(&own, &self.cancel)?);
             self.members.push((table.to_owned(), Member { path, session, has_rows: false, is_staged: false }));
@@ -78,26 +84,49 @@ impl FolderSession {
     fn pack(&self) -> Result<Output> {
         let mut output = Output::create(&self.endpoint.location)?;
         let file = output.staged().ok_or_else(|| Problem::usage("an archive must be a plain file"))?;
-        let (mut zip, mut folders) = (zip::ZipWriter::new(BufWriter::new(file.as_file())), vec![self.folder.clone()]);
-        while let Some(folder) = folders.pop() {
+        let (mut zip, mut written) = (zip::ZipWriter::new(BufWriter::new(file.as_file())), BTreeSet::new());
+        // A table's file may have others of its name beside it.
+        let stems = BTreeSet::from_iter(self.members.iter().map(|(_, member)| member.path.with_extension("")));
+        for folder in BTreeSet::from_iter(stems.iter().filter_map(|stem| stem.parent())) {
             let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(unwritable)?;
-            let mut paths = Vec::from_iter(entries.iter().map(fs::DirEntry::path));
-            paths.sort();
-            folders.extend(paths.extract_if(.., |path| path.is_dir()));
-            for path in paths {
-                self.cancel.check()?;
-                add_to_zip(&mut zip, &path, path.strip_prefix(&self.folder).unwrap_or(&path)).map_err(unwritable)?;
-            }
+            let paths = entries.iter().map(fs::DirEntry::path);
+            written.extend(paths.filter(|path| path.is_file() && stems.contains(&path.with_extension(""))));
+        }
+        if let Some(path) = self.endpoint.location.path().filter(|_| self.endpoint.location.has_content()) {
+            keep_others(&mut zip, path, |name| !written.contains(&self.folder.join(name))).map_err(unwritable)?;
+        }
+        for path in &written {
+            self.cancel.check()?;
+            add_to_zip(&mut zip, path, path.strip_prefix(&self.folder).unwrap_or(path)).map_err(unwritable)?;
         }
         zip.finish().map_err(unwritable)?.into_inner().map_err(|error| unwritable(error.into_error()))?;
         output.sync().map(|()| output)
     }
 }
 
+/// They are copied as they are stored, with their dates and permissions.
+fn keep_others(
+    zip: &mut zip::ZipWriter<impl io::Write + io::Seek>,
+    old: &Path,
+    is_kept: impl Fn(PathBuf) -> bool,
+) -> io::Result<()> {
+    let mut old = zip::ZipArchive::new(io::BufReader::new(File::open(old)?))?;
+    zip.set_raw_comment(old.comment().into())?;
+    for at in 0..old.len() {
+        let entry = old.by_index_raw(at)?;
+        if entry.enclosed_name().is_none_or(&is_kept) {
+            zip.raw_copy_file(entry)?;
+        }
+    }
+    Ok(())
+}
+
 fn add_to_zip(zip: &mut zip::ZipWriter<impl io::Write + io::Seek>, path: &Path, name: &Path) -> io::Result<()> {
-    let mut file = File::open(path)?;
-    let is_large = file.metadata()?.len() > u64::from(u32::MAX / 2);
-    zip.start_file_from_path(name, SimpleFileOptions::default().compression_level(Some(3)).large_file(is_large))?;
+    let (mut file, now) = (File::open(path)?, jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()));
+    let [month, day, hour, minute] = [now.month(), now.day(), now.hour(), now.minute()].map(i8::cast_unsigned);
+    let now = zip::DateTime::from_date_and_time(now.year().cast_unsigned(), month, day, hour, minute, 0);
+    let options = SimpleFileOptions::default().compression_level(Some(3)).last_modified_time(now.unwrap_or_default());
+    zip.start_file_from_path(name, options.large_file(file.metadata()?.len() > u64::from(u32::MAX / 2)))?;
     io::copy(&mut io::BufReader::with_capacity(1 << 18, &mut file), zip).map(drop)
 }
 

@@ -1,15 +1,15 @@
 //! The session of a format whose files are written from start to end, and so are made or replaced whole.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
 use super::beside;
 use crate::catalog::Table;
 use crate::connect::{Endpoint, Session, Target, Writer};
-use crate::data::{Batch, Problem, Result, Value, names};
-use crate::stream::{Output, Packed, unwritable};
+use crate::data::{Batch, Cancel, Problem, Result, Value, names, show};
+use crate::stream::{Location, Output, Packed, unwritable};
 
 /// A batch, with its columns in the table's order.
 pub struct Rows<'a> {
@@ -97,6 +97,10 @@ pub trait Composer: Send {
     }
 }
 
+fn own_sidecar(path: &Path, extension: &str) -> Option<PathBuf> {
+    beside(path, extension).filter(|old| old.file_stem() == path.file_stem())
+}
+
 pub struct WholeFile {
     endpoint: Endpoint,
     composer: Box<dyn Composer>,
@@ -116,6 +120,21 @@ impl WholeFile {
 
     fn position(&self, table: &str) -> Option<usize> {
         self.tables.iter().position(|made| !self.endpoint.capabilities().many_tables || names::same(&made.name, table))
+    }
+
+    /// Replacing some tables is no consent to lose the rest. A file that cannot be read has none to tell of.
+    fn refuse_to_lose_others(&self) -> Result<()> {
+        let Endpoint { provider, location, .. } = &self.endpoint;
+        if !provider.info().capabilities.many_tables || !location.has_content() {
+            return Ok(());
+        }
+        let old = provider.open(&self.endpoint, &Cancel::default()).and_then(|mut source| source.tables());
+        let old = old.ok().filter(|old| old.len() > 1).unwrap_or_default();
+        let lost = Vec::from_iter(old.iter().map(|table| &table.name).filter(|name| self.position(name).is_none()));
+        lost.is_empty().ok_or_else(|| {
+            Problem::destination(format!("it is written whole, and would lose {}", show::list(&lost, "and")))
+                .fix("Copy those tables too, write to another file, or delete this one first.")
+        })
     }
 
     fn closed(table: &str) -> Problem {
@@ -160,6 +179,13 @@ impl Session for WholeFile {
     fn stage(&mut self) -> Result<()> {
         let Some((mut document, last)) = self.document.take().zip(self.tables.last()) else { return Ok(()) };
         self.composer.end_table(last, &mut document).and_then(|()| self.composer.finish(&mut document))?;
+        self.refuse_to_lose_others()?;
+        let new = self.endpoint.location.path().filter(|path| !path.exists());
+        if let Some(taken) = document.sidecars.iter().find_map(|(extension, _)| own_sidecar(new?, extension)) {
+            let name = Location::File(taken).short();
+            return Err(Problem::destination(format!("it needs {name} beside it, which exists already"))
+                .fix("Choose another name."));
+        }
         self.staged = Some((document.out.finish()?, document.sidecars));
         Ok(())
     }
@@ -171,8 +197,7 @@ impl Session for WholeFile {
     fn publish(self: Box<Self>) -> Result<()> {
         let Some((output, sidecars)) = self.staged else { return Ok(()) };
         for ((extension, file), path) in sidecars.into_iter().zip(self.endpoint.location.path().into_iter().cycle()) {
-            let old = beside(path, extension).filter(|old| old.file_stem() == path.file_stem());
-            file.persist(old.unwrap_or_else(|| path.with_extension(extension)))
+            file.persist(own_sidecar(path, extension).unwrap_or_else(|| path.with_extension(extension)))
                 .map_err(|failure| unwritable(failure.error))?;
         }
         output.publish()

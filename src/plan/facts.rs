@@ -57,7 +57,7 @@ impl Inspection {
                 return Ok(destination.members()?.into_iter().map(|path| file(Location::File(path).stem())).collect());
             }
             let whole = || Ok(vec![TableEntry::file(&destination.location.stem())]);
-            if destination.capabilities().is_written_whole() || !destination.capabilities().many_tables {
+            if !destination.has_separate_tables() {
                 return whole();
             }
             match sources.with(destination, cancel, |source| source.tables()) {

@@ -43,7 +43,7 @@ impl Question {
         let (destination, in_the_way) = (wizard.destination()?, wizard.in_the_way());
         let names = in_the_way.iter().map(|at| &wizard.tables[*at].choice.into);
         let place = destination.label(Role::Destination);
-        let (text, elsewhere) = match (in_the_way.len(), destination.capabilities().many_tables) {
+        let (text, elsewhere) = match (in_the_way.len(), destination.has_separate_tables()) {
             (0, _) => return None,
             (_, false) => (
                 format!("{place} exists already."),
@@ -55,7 +55,9 @@ impl Question {
             ),
         };
         let modes = destination.capabilities().modes.iter().filter(|mode| **mode != Mode::Create);
-        let modes = modes.map(|mode| (mode.word(), mode.meaning(), Message::SettleExisting(Some(*mode))));
+        let is_whole = !destination.has_separate_tables() && destination.capabilities().is_written_whole();
+        let meaning = |mode: &Mode| if is_whole { "write the whole file anew" } else { mode.meaning() };
+        let modes = modes.map(|mode| (mode.word(), meaning(mode), Message::SettleExisting(Some(*mode))));
         let unchanged = ("no change", "the package stops while it is there", Message::IgnoreExisting);
         let answers = (wizard.reopened.is_some().then_some(unchanged).into_iter())
             .chain([elsewhere])

@@ -71,3 +71,14 @@ fn the_wizard_takes_a_connection_string() {
     screen.paste(&format!("Driver=SQLite3;Database={}", folder.path("shop.db").display()));
     screen.press("<Enter>out.xlsx<Enter>").shows(&["customers", "big_bills"]);
 }
+
+#[test]
+#[ignore = "needs a driver"]
+fn sqlites_driver_cuts_no_blob_no_time_and_no_text() {
+    let (folder, to) = (Folder::new(), "'odbc:Driver=SQLite3;Database=b.db'");
+    folder.execute("a.db", "CREATE TABLE t (b BLOB, at DATETIME); CREATE TABLE u AS SELECT 'a' || char(0) || 'b' AS text;
+        INSERT INTO t VALUES (x'', '2024-01-01 10:11:12.123456'), (x'0102', NULL), (x'0A000C0D', NULL), (NULL, NULL), (x'FF', NULL)");
+    folder.run(&format!("copy a.db {to} --table t")).succeeds();
+    assert_eq!(folder.query("b.db", "SELECT * FROM t"), folder.query("a.db", "SELECT * FROM t"));
+    folder.run(&format!("copy a.db {to} --table u")).exits(1).says(&["row 1", "NUL"]);
+}

@@ -103,3 +103,33 @@ fn what_a_folder_holds_besides_is_named() {
     folder.run("copy in -").succeeds().says(&["notes.json", "\"old\""]);
     assert_eq!(folder.out("copy 'in/**/*.csv' -").lines().count(), 4);
 }
+
+#[test]
+fn an_archives_other_files_stay_as_they_are() {
+    let (folder, mut zip) = (Folder::with("a.csv", "n\n2\n"), zip::ZipWriter::new(std::io::Cursor::new(Vec::new())));
+    for name in ["2023/a.csv", "2024/a.csv"] {
+        zip.start_file(name, zip::write::SimpleFileOptions::default().unix_permissions(0o600)).unwrap();
+        std::io::Write::write_all(&mut zip, b"n\n1\n").unwrap();
+    }
+    folder.write("t.zip", zip.finish().unwrap().into_inner());
+    folder.run("copy a.csv t.zip --mode replace").succeeds();
+    assert_eq!(folder.out("copy t.zip -"), "n\n1\n1\n2\n");
+    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(folder.bytes("t.zip"))).unwrap();
+    assert_eq!(zip.by_name("2023/a.csv").unwrap().unix_mode().map(|mode| mode & 0o777), Some(0o600));
+}
+
+#[test]
+fn a_file_that_is_written_whole_loses_no_table_that_was_not_named() {
+    let folder = shop();
+    for name in ["t.xml", "t.html"] {
+        let both = format!("copy shop.db {name} --table bills --table customers --mode replace");
+        folder.run(&both).succeeds();
+        let before = folder.read(name);
+        folder.run(&format!("copy shop.db {name} --table bills --mode replace")).exits(1).says(&["lose customers"]);
+        assert_eq!(folder.read(name), before);
+        folder.run(&both).succeeds();
+    }
+    folder.write("t.cpg", "mine");
+    folder.run("copy shop.db t.dbf --table bills").exits(1).says(&["t.cpg"]);
+    assert_eq!(folder.read("t.cpg"), "mine");
+}

@@ -67,3 +67,12 @@ fn frames_wide_characters_and_a_rule_over_a_total_lose_nothing() {
     }
     Folder::with("t.csv", "a\n1\n3\n").run("copy t.csv t.prn --verify").succeeds();
 }
+
+#[test]
+fn a_saved_package_follows_a_report_that_has_grown_wider() {
+    let folder = Folder::with("t.prn", "ID  NAME  AMT\n1   Ann    10\n");
+    folder.run("copy t.prn o.csv --save p.toml").succeeds();
+    folder.write("t.prn", "ID  NAME       AMT\n1   Annabella   10\n");
+    folder.run("run p.toml").succeeds();
+    assert_eq!(folder.read("o.csv"), "ID,NAME,AMT\n1,Annabella,10\n");
+}

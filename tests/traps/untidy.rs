@@ -42,3 +42,13 @@ fn a_csv_for_excel_follows_the_locale_and_has_no_formula() {
         assert_eq!(folder.read("o.csv"), expected);
     }
 }
+
+#[test]
+fn years_may_be_names_and_a_row_of_words_may_be_data() {
+    let table = "Country,2020,2021\nFR,67,68\nDE,83,84\n";
+    assert_eq!(as_csv("t.csv", format!("Population\n{table}"), ""), table);
+    let text = "Town,Sales,,,\n,2023,,2024,\n,Q1,Q2,Q1,Q2\nA,1,2,3,4\nB,5,6,7,8\n";
+    assert!(as_csv("t.csv", text, "").starts_with("Town,Sales 2023 Q1,Sales 2023 Q2,Sales 2024 Q1,Sales 2024 Q2\nA,"));
+    let text = "name,score,,grade\nAnn,absent,sick,none\nBob,3,1,2\nCy,4,2,3\n";
+    assert_eq!(as_csv("t.csv", text, "").lines().nth(1), Some("Ann,absent,sick,none"));
+}

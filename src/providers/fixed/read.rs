@@ -156,6 +156,8 @@ impl FixedSource {
         options.set(HEADER_ROWS.key, "1");
         let (height, raw) =
             describe_grid(&mut found, &mut options, &Vec::from_iter(lines.iter().map(row)), spans.0.len());
+        // The next report may have wider values. Its header shows whether its fields are still the same.
+        found.findings.iter_mut().for_each(|finding| finding.is_passing = height > 0 && finding.key == FIELDS.key);
         name_columns(&mut found, &raw, Typing::Spelled);
         Ok(Format {
             description: found,

@@ -222,7 +222,7 @@ impl Page<'_, '_> {
             return Ok(true);
         }
         let hides = UNSEEN.contains(&tag.name.get()) || (tag.is_hidden && !VOID.contains(&tag.name.get()));
-        self.unseen = (opens && hides && !is_of_table).then(|| (tag.name, 1));
+        self.unseen = (opens && hides && !is_of_table).then_some((tag.name, 1));
         if opens && tag.name.get() == b"table" {
             // Only a cell can hold a table, so the one before has lost its end tag.
             if self.open.last().is_some_and(|outer| outer.open.is_none()) && !self.close_table()? {

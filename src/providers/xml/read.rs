@@ -74,6 +74,8 @@ impl XmlSource {
         found.notes.extend(
             nested.map(|name| format!("{name} repeats within a row, and stays XML. With row={name}, each is a row.")),
         );
+        let listed = columns.iter().find(|column| column.form == Form::List).map(|column| &column.name);
+        found.notes.extend(listed.map(|name| format!("{name} repeats within a row, so its values are JSON arrays.")));
         let is_outside = |at: &usize| {
             let is_table = |at: &usize| *at == row || (rows.contains(at) && !tree.are_related(*at, row));
             let is_read = |at: &usize| is_table(at) || columns.iter().any(|column| column.node == *at);

@@ -29,6 +29,8 @@ pub struct Link {
     places: HashMap<String, (String, String)>,
     /// In a session, what has been read is not rolled back.
     is_writing: bool,
+    /// Its driver gives every blob of an array the first one's length, and says that times have no fractions.
+    is_sqlite: bool,
     cancel: Cancel,
 }
 
@@ -102,7 +104,8 @@ impl Link {
         // A source that has no transactions can still be read.
         let _ = connection.set_autocommit(false);
         let quote = connection.identifier_quote_char().map_err(reading)?;
-        Ok(Self { connection, quote, places: HashMap::new(), is_writing: false, cancel: cancel.clone() })
+        let is_sqlite = connection.database_management_system_name().is_ok_and(|name| name == "SQLite");
+        Ok(Self { connection, quote, is_sqlite, places: HashMap::new(), is_writing: false, cancel: cancel.clone() })
     }
 
     fn quoted(&self, name: &str) -> Result<String> {

@@ -201,7 +201,13 @@ impl Link {
 
     pub(super) fn columns(&self, sql: &str, values: &[OwnedValue]) -> Result<Vec<ColumnDescription>> {
         let cursor = self.connection.execute(sql, &parameters(values)[..], None).map_err(reading)?;
-        columns_of(&mut cursor.ok_or_else(|| Problem::source("the query gives no rows"))?)
+        let mut columns = columns_of(&mut cursor.ok_or_else(|| Problem::source("the query gives no rows"))?)?;
+        for column in columns.iter_mut().filter(|_| self.is_sqlite) {
+            if let Stored::Time { precision } | Stored::Timestamp { precision } = &mut column.data_type {
+                *precision = 6;
+            }
+        }
+        Ok(columns)
     }
 
     pub(super) fn with_rules(&self, table: &str, columns: &[ColumnDescription]) -> Description {
@@ -256,12 +262,16 @@ impl Source for Link {
 
     fn describe(&mut self, selection: &Selection, _: Depth, _: &Cancel) -> Result<Description> {
         let (sql, values) = self.query(&selection.rows)?;
-        self.done(match &selection.rows {
+        let mut found = self.done(match &selection.rows {
             Rows::Table(table) => {
                 self.columns(&format!("{sql} WHERE 1 = 0"), values).map(|columns| self.with_rules(table, &columns))
             }
             Rows::Query { .. } => self.columns(&sql, values).map(|columns| description(&columns)),
-        })
+        })?;
+        let has_floats = found.table.columns.iter().any(|column| column.data_type == DataType::Float);
+        let note = "SQLite's driver gives floats to 15 digits, and drops text among them. Name the file itself for exact values.";
+        found.notes.extend((self.is_sqlite && has_floats).then(|| note.to_owned()));
+        Ok(found)
     }
 
     fn read(&mut self, selection: &Selection, cancel: &Cancel, deliver: Deliver) -> Result<ReadSummary> {

@@ -60,7 +60,9 @@ impl<'a> OdbcWriter<'a> {
         let values = |column: usize| rows.clone().map(move |row| batch.get(row, column));
         let longest =
             Vec::from_iter((0..self.types.len()).map(|column| values(column).map(length).max().unwrap_or(0).max(1)));
-        if rows.len() > 1 && 2 * longest.iter().sum::<usize>() * rows.len() > ARRAY_BYTES {
+        let is_binary = |stored: &Stored| matches!(types::portable(*stored), DataType::Binary { .. });
+        let goes_singly = self.session.link.is_sqlite && self.types.iter().any(is_binary);
+        if rows.len() > 1 && (goes_singly || 2 * longest.iter().sum::<usize>() * rows.len() > ARRAY_BYTES) {
             let middle = rows.start.midpoint(rows.end);
             return self.send(batch, rows.start..middle).and_then(|()| self.send(batch, middle..rows.end));
         }
@@ -98,6 +100,12 @@ impl<'a> OdbcWriter<'a> {
                     let mut cells = cells.as_wide_text().expect(unexpected);
                     for (row, value) in values(column).enumerate() {
                         let value = if let Value::Boolean(flag) = value { Value::Integer(flag.into()) } else { value };
+                        if matches!(value, Value::Text(text) if text.contains('\0')) {
+                            return Err(Problem::value(format!(
+                                "{} has a NUL, at which a driver may cut it",
+                                value.cited()
+                            )));
+                        }
                         units.clear();
                         units.extend(value.spell(&mut scratch).encode_utf16());
                         cells.set_cell(row, (!value.is_null()).then_some(&units));
