@@ -101,6 +101,13 @@ fn own_sidecar(path: &Path, extension: &str) -> Option<PathBuf> {
     beside(path, extension).filter(|old| old.file_stem() == path.file_stem())
 }
 
+/// A short one, such as a note of the encoding, may be left from an earlier copy.
+fn is_equal(old: &Path, new: &Path) -> bool {
+    let short =
+        |path: &Path| path.metadata().ok().filter(|found| found.len() < 100).and_then(|_| std::fs::read(path).ok());
+    short(old).is_some_and(|old| Some(old) == short(new))
+}
+
 pub struct WholeFile {
     endpoint: Endpoint,
     composer: Box<dyn Composer>,
@@ -181,10 +188,12 @@ impl Session for WholeFile {
         self.composer.end_table(last, &mut document).and_then(|()| self.composer.finish(&mut document))?;
         self.refuse_to_lose_others()?;
         let new = self.endpoint.location.path().filter(|path| !path.exists());
-        if let Some(taken) = document.sidecars.iter().find_map(|(extension, _)| own_sidecar(new?, extension)) {
+        let in_the_way =
+            |(extension, own): &(&str, TempPath)| own_sidecar(new?, extension).filter(|old| !is_equal(old, own));
+        if let Some(taken) = document.sidecars.iter().find_map(in_the_way) {
             let name = Location::File(taken).short();
             return Err(Problem::destination(format!("it needs {name} beside it, which exists already"))
-                .fix("Choose another name."));
+                .fix("Delete that, or choose another name."));
         }
         self.staged = Some((document.out.finish()?, document.sidecars));
         Ok(())

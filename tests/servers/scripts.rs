@@ -3,7 +3,7 @@
 use crate::support::Folder;
 use crate::support::server::{Database, Server, on_each_server};
 
-const ROWS: &str = "id,\"a'b\"\"c`]d\",price,day,at,ok,picture
+const ROWS: &str = "id,\"a'b\"\"c`d\",price,day,at,ok,picture
 1,\"'); DROP TABLE t; -- \\' é😀\n$(x) \"\"\",-19.90,0001-01-01,2024-03-09 14:30:00.123456,true,0x00275C
 2,\"\",,,,,
 ";

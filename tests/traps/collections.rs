@@ -132,4 +132,6 @@ fn a_file_that_is_written_whole_loses_no_table_that_was_not_named() {
     folder.write("t.cpg", "mine");
     folder.run("copy shop.db t.dbf --table bills").exits(1).says(&["t.cpg"]);
     assert_eq!(folder.read("t.cpg"), "mine");
+    folder.write("t.cpg", "UTF-8");
+    folder.run("copy shop.db t.dbf --table bills").succeeds();
 }
