@@ -191,6 +191,10 @@ impl Registry {
     fn for_members(&self, location: &Location, role: Option<Role>) -> Result<Option<&'static dyn Provider>> {
         let members =
             if location.has_content() || role == Some(Role::Source) { location.members()? } else { Vec::new() };
+        // A glob's files may be called anything.
+        if let Some(first) = members.first().filter(|_| location.collection() == Some(Collection::Glob)) {
+            return self.for_file(&Location::File(first.clone()), role).map(Some);
+        }
         // Only where two providers have an extension is it worth looking into each file.
         let kind = |path: &std::path::PathBuf| {
             let file = Location::File(path.clone());
@@ -206,10 +210,7 @@ impl Registry {
             let count = found.iter().filter(|other| other.info().id == provider.info().id).count();
             (count > 0, provider.dialect().is_none() && provider.info().can_read(), count)
         };
-        let most = self.providers.iter().copied().rev().max_by_key(weight).filter(|best| weight(best).0);
-        let first = members.into_iter().next().filter(|_| location.collection() == Some(Collection::Glob));
-        // A glob's files may be called anything.
-        first.map_or(Ok(most), |first| self.for_file(&Location::File(first), role).map(Some))
+        Ok(self.providers.iter().copied().rev().max_by_key(weight).filter(|best| weight(best).0))
     }
 
     fn for_file(&self, location: &Location, role: Option<Role>) -> Result<&'static dyn Provider> {

@@ -3,10 +3,11 @@
 use jiff::SignedDuration;
 use jiff::civil::{Date, Time, date};
 
-use super::Clock;
+use super::{Clock, Value};
 
 const FIRST_DAY: Date = date(1, 1, 1);
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
+pub const MILLIS_PER_DAY: i64 = 86_400_000;
 pub const NANOS_PER_DAY: i64 = 86_400 * NANOS_PER_SECOND;
 
 /// Days since 0001-01-01.
@@ -19,6 +20,12 @@ pub fn day_number(date: Date) -> i64 {
 #[inline]
 pub fn date_of(day: i64) -> Option<Date> {
     FIRST_DAY.checked_add(SignedDuration::from_secs(day.checked_mul(86_400).filter(|_| day >= 0)?)).ok()
+}
+
+/// So many milliseconds after the start of a day, which may be more than it has.
+pub fn moment_after(day: i64, millis: i64) -> Option<Value<'static>> {
+    let date = date_of(day + millis.div_euclid(MILLIS_PER_DAY))?;
+    Some(Value::DateTime(date, Clock::at(millis.rem_euclid(MILLIS_PER_DAY) * 1_000_000)?))
 }
 
 /// The day number and the nanoseconds of that day, `minutes` later.

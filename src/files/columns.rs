@@ -2,8 +2,8 @@
 
 use crate::connect::options::{ENCODING, HEADER, HEADER_ROWS};
 use crate::connect::{Description, Options};
-use crate::data::{Column, OwnedValue, Result, Typing, layout, names, show};
-use crate::stream::{Charset, Evidence};
+use crate::data::{Cancel, Column, OwnedValue, Result, Typing, layout, names, show};
+use crate::stream::{Charset, Evidence, Input};
 
 /// Gives the description columns that have no type, under valid and distinct names.
 pub fn name_columns(found: &mut Description, raw: &[String], typing: Typing) {
@@ -26,6 +26,23 @@ pub fn find_encoding(
         found.notes.extend((evidence == Evidence::Guessed).then(note));
     }
     Charset::named(options.text(&ENCODING))
+}
+
+/// The encoding that a document names after `word`, which is looked for only once.
+pub struct DeclaredEncoding {
+    word: &'static str,
+    known: Option<(Charset, Evidence)>,
+}
+
+impl DeclaredEncoding {
+    pub fn after(word: &'static str) -> Self {
+        Self { word, known: None }
+    }
+
+    pub fn of(&mut self, input: &Input, cancel: &Cancel) -> Result<(Charset, Evidence)> {
+        let found = self.known.map_or_else(|| Charset::declared(input, self.word, cancel), Ok)?;
+        Ok(*self.known.insert(found))
+    }
 }
 
 /// Settles whether a table's first rows are its header. Returns how many are, and a name for each of `width` columns.

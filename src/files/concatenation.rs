@@ -115,7 +115,7 @@ impl Concatenation {
                 let kept = left.min(batch.rows() as u64);
                 (left, footers) = (left - kept, footers + batch.rows() as u64 - kept);
                 batch.truncate(kept as usize);
-                let found = layout::footer_rows(batch);
+                let found = if may_have_footer { layout::footer_rows(batch) } else { 0 };
                 suspects = found + if found == batch.rows() { suspects } else { 0 };
                 if let Some(order) = &part.order {
                     batch.columns = order.iter().map(|own| std::mem::take(&mut batch.columns[*own])).collect();
@@ -131,7 +131,7 @@ impl Concatenation {
                 batch.numbering.files.clone_from(&files);
                 if kept > 0 { deliver(batch).inspect(|answer| flow = *answer) } else { Ok(Flow::Continue(())) }
             })?;
-            if may_have_footer && flow.is_continue() && (1..layout::HIGHEST_FOOTER).contains(&suspects) {
+            if flow.is_continue() && (1..layout::HIGHEST_FOOTER).contains(&suspects) {
                 let (rows, count) = (show::counted(suspects as u64, "row"), last + suspects as u64);
                 summary.notes.push(format!(
                     "It ends in {rows} of what may be totals or footnotes. skip_last={count} leaves that out."

@@ -10,7 +10,7 @@ mod spool;
 mod whole;
 mod within;
 
-pub use columns::{describe_grid, find_encoding, name_columns};
+pub use columns::{DeclaredEncoding, describe_grid, find_encoding, name_columns};
 pub use filler::Filler;
 pub use sidecar::beside;
 pub use spool::Spool;

@@ -1,10 +1,10 @@
 //! Several files as one table, a folder for several tables, and packed files.
 
-use crate::support::{Folder, latin1, shop};
+use crate::support::{Folder, shop, windows_1252};
 
 fn months() -> Folder {
     let folder = Folder::with("in/2024-01.csv", "id,city\n1,Bonn\n");
-    folder.write("in/2024-02.csv", latin1("CITY;id\r\nKöln;2\r\n"));
+    folder.write("in/2024-02.csv", windows_1252("CITY;id\r\nKöln;2\r\n"));
     folder.write("in/.hidden.csv", "id,city\n9,x\n");
     folder
 }

@@ -1,16 +1,8 @@
 use std::io::Write;
 
-use crate::support::{Folder, land, lines};
+use crate::support::{Folder, land, lines, utf16, windows_1252};
 
 const CLEAN: &str = "id,city,total\n1,Zürich,19.90\n2,São Paulo,0.10\n";
-
-fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
-}
-
-fn windows_1252(text: &str) -> Vec<u8> {
-    encoding_rs::WINDOWS_1252.encode(text).0.into_owned()
-}
 
 #[track_caller]
 fn assert_same_as_clean(content: impl AsRef<[u8]>) {

@@ -1,5 +1,5 @@
 use crate::support::screen::Screen;
-use crate::support::{Folder, as_csv, latin1, lines};
+use crate::support::{Folder, as_csv, lines, windows_1252};
 
 const REPORT: &str = "Code  Full name      Sum\n00501 Zoë Müller    1.50\n7     Al        12345.00\n";
 const ROWS: &str = "Code,Full name,Sum\n00501,Zoë Müller,1.50\n7,Al,12345.00\n";
@@ -16,7 +16,7 @@ fn the_same_rows_read_alike_however_they_are_printed() {
     ] {
         assert_eq!(as_csv("t.prn", &text, ""), ROWS, "{text}");
     }
-    assert_eq!(as_csv("t.txt", latin1(report), "--from format=fixed"), ROWS);
+    assert_eq!(as_csv("t.txt", windows_1252(report), "--from format=fixed"), ROWS);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use crate::support::{Folder, as_csv, latin1, utf16};
+use crate::support::{Folder, as_csv, utf16, windows_1252};
 
 #[test]
 fn the_same_rows_read_alike_however_they_are_saved() {
@@ -13,8 +13,8 @@ fn the_same_rows_read_alike_however_they_are_saved() {
     ] {
         assert_eq!(as_csv("t.html", &text, ""), expected, "{text}");
     }
-    assert_eq!(as_csv("export.xls", latin1(&format!("<meta charset=iso-8859-1>{plain}")), ""), expected);
-    assert_eq!(as_csv("T.HTM", utf16(plain), ""), expected);
+    assert_eq!(as_csv("export.xls", windows_1252(&format!("<meta charset=iso-8859-1>{plain}")), ""), expected);
+    assert_eq!(as_csv("T.HTM", utf16(plain, u16::to_le_bytes), ""), expected);
     let russian = b"<meta http-equiv=Content-Type content='text/html; charset=koi8-r'><table><tr><th>a<tr><td>\xe4\xc1";
     assert_eq!(as_csv("t.html", russian, ""), "a\nДа\n");
 }

@@ -1,4 +1,4 @@
-use crate::support::{Folder, latin1, lines, shop, utf16};
+use crate::support::{Folder, lines, shop, utf16, windows_1252};
 
 fn as_csv(name: &str, content: impl AsRef<[u8]>) -> String {
     crate::support::as_csv(name, content, "")
@@ -15,8 +15,8 @@ fn the_same_rows_read_alike_however_they_are_saved() {
         {
             assert_eq!(as_csv(name, text), expected, "{name}: {text}");
         }
-        assert_eq!(as_csv(name, utf16(&array)), expected);
-        assert_eq!(as_csv(name, latin1(&array)), expected);
+        assert_eq!(as_csv(name, utf16(&array, u16::to_le_bytes)), expected);
+        assert_eq!(as_csv(name, windows_1252(&array)), expected);
     }
     assert_eq!(as_csv("t.json", format!(r#"{{"count":2,"result":{{"data":{array}}},"more":[]}}"#)), expected);
 }

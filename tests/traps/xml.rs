@@ -1,4 +1,4 @@
-use crate::support::{Folder, as_csv, latin1, shop, utf16};
+use crate::support::{Folder, as_csv, shop, utf16, windows_1252};
 
 #[test]
 fn the_same_rows_read_alike_however_they_are_saved() {
@@ -17,8 +17,8 @@ fn the_same_rows_read_alike_however_they_are_saved() {
     ] {
         assert_eq!(as_csv("t.xml", &text, ""), expected, "{text}");
     }
-    assert_eq!(as_csv("T.XML", utf16(&declared("UTF-16")), ""), expected);
-    assert_eq!(as_csv("t.dat", latin1(&declared("ISO-8859-1")), ""), expected);
+    assert_eq!(as_csv("T.XML", utf16(&declared("UTF-16"), u16::to_le_bytes), ""), expected);
+    assert_eq!(as_csv("t.dat", windows_1252(&declared("ISO-8859-1")), ""), expected);
 }
 
 #[test]

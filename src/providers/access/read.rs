@@ -4,19 +4,17 @@ use super::catalog::{Database, StoredTable};
 use super::unreadable;
 use crate::catalog::TableEntry;
 use crate::connect::{Deliver, Depth, Description, ReadSummary, Selection, Source};
-use crate::data::days::date_of;
+use crate::data::days::{MILLIS_PER_DAY, moment_after};
 use crate::data::{Cancel, Clock, Decimal, Problem, Result, Value, json, parse_iso, show};
 use crate::files::Filler;
 
 /// The day number of 1899-12-30, from which it counts.
 const EPOCH: i64 = 693_593;
-const MILLIS_PER_DAY: i64 = 86_400_000;
 
 /// Before the epoch the days are negative, and the time of day is still counted forwards.
 fn moment(days: f64) -> Option<Value<'static>> {
     let millis = (days.abs() < 1e7).then_some((days.fract().abs() * MILLIS_PER_DAY as f64).round() as i64)?;
-    let day = EPOCH + days.trunc() as i64 + millis / MILLIS_PER_DAY;
-    Some(Value::DateTime(date_of(day)?, Clock::at(millis % MILLIS_PER_DAY * 1_000_000)?))
+    moment_after(EPOCH + days.trunc() as i64, millis)
 }
 
 fn with_value<T>(stored: &Stored, work: impl FnOnce(Value) -> T) -> Result<T> {

@@ -5,8 +5,8 @@ use crate::catalog::{self, TableEntry};
 use crate::connect::options::{HEADER, HEADER_ROWS, KEEP_EMPTY_ROWS, NULL_TEXT, SKIP_ROWS};
 use crate::connect::{Deliver, Depth, Description, Options, ReadSummary, Selection, Source};
 use crate::data::{Cancel, OwnedValue, Result, Typing, Value, layout, names};
-use crate::files::{Filler, describe_grid, find_encoding, name_columns};
-use crate::stream::{Charset, Evidence, Input};
+use crate::files::{DeclaredEncoding, Filler, describe_grid, find_encoding, name_columns};
+use crate::stream::{Charset, Input};
 
 const SAMPLE_ROWS: usize = 200;
 
@@ -23,7 +23,7 @@ pub struct HtmlSource {
     input: Input,
     stem: String,
     cancel: Cancel,
-    guessed: Option<(Charset, Evidence)>,
+    encoding: DeclaredEncoding,
     outlines: Option<(Charset, Vec<Outline>)>,
 }
 
@@ -57,16 +57,11 @@ fn grid(rows: &[Row]) -> Vec<Vec<OwnedValue>> {
 
 impl HtmlSource {
     pub fn new(input: Input, stem: String, cancel: &Cancel) -> Self {
-        Self { input, stem, cancel: cancel.clone(), guessed: None, outlines: None }
+        Self { input, stem, cancel: cancel.clone(), encoding: DeclaredEncoding::after("charset"), outlines: None }
     }
 
     fn survey(&mut self, found: &mut Description, options: &mut Options, cancel: &Cancel) -> Result<Charset> {
-        let guess = || {
-            self.guessed
-                .map_or_else(|| Charset::declared(&self.input, "charset", cancel), Ok)
-                .inspect(|found| self.guessed = Some(*found))
-        };
-        let charset = find_encoding(found, options, guess)?;
+        let charset = find_encoding(found, options, || self.encoding.of(&self.input, cancel))?;
         if self.outlines.as_ref().is_none_or(|(known, _)| *known != charset) {
             self.outlines = Some((charset, outlines(&self.input, charset, cancel)?));
         }

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use crate::data::days::date_of;
+use crate::data::days::{date_of, moment_after};
 use crate::data::{Clock, Column, DataType, Decimal, Typing, Value};
 
 /// What follows the start of a long value in its record: its place, its length and a count of changes.
 pub const POINTER: usize = 10;
-const MILLIS_PER_DAY: i64 = 86_400_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -72,13 +71,7 @@ impl Form {
             Self::Logical => Value::Boolean(whole() != 0),
             Self::Date => Value::Date(date_of(whole() - 1)?),
             Self::Time => Value::Time(Clock::at(whole() * 1_000_000)?),
-            Self::Moment => {
-                let millis = double(raw)?.round() as i64;
-                Value::DateTime(
-                    date_of(millis.div_euclid(MILLIS_PER_DAY) - 1)?,
-                    Clock::at(millis.rem_euclid(MILLIS_PER_DAY) * 1_000_000)?,
-                )
-            }
+            Self::Moment => moment_after(-1, double(raw)?.round() as i64)?,
             Self::Decimal(_) if raw[0] == 0 => Value::Null,
             Self::Decimal(scale) => {
                 let (sign, mask) = if raw[0] >> 7 == 1 { (1, 0) } else { (-1, 0xff) };

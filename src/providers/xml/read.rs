@@ -7,8 +7,8 @@ use crate::catalog::{self, TableEntry};
 use crate::connect::options::NULL_TEXT;
 use crate::connect::{Deliver, Depth, Description, Options, ReadSummary, Selection, Source};
 use crate::data::{Batch, Cancel, DataType, DecimalMark, Problem, Result, Typing, names, show};
-use crate::files::{Filler, find_encoding, name_columns};
-use crate::stream::{Charset, Evidence, Input};
+use crate::files::{DeclaredEncoding, Filler, find_encoding, name_columns};
+use crate::stream::Input;
 
 /// Names of rows that say nothing of their table.
 const PLAIN_NAMES: [&str; 4] = ["row", "record", "item", "entry"];
@@ -17,22 +17,17 @@ pub struct XmlSource {
     input: Input,
     stem: String,
     cancel: Cancel,
-    guessed: Option<(Charset, Evidence)>,
+    encoding: DeclaredEncoding,
     tree: Option<Tree>,
 }
 
 impl XmlSource {
     pub fn new(input: Input, stem: String, cancel: &Cancel) -> Self {
-        Self { input, stem, cancel: cancel.clone(), guessed: None, tree: None }
+        Self { input, stem, cancel: cancel.clone(), encoding: DeclaredEncoding::after("encoding"), tree: None }
     }
 
     fn tree(&mut self, found: &mut Description, options: &mut Options, cancel: &Cancel) -> Result<&Tree> {
-        let guess = || {
-            self.guessed
-                .map_or_else(|| Charset::declared(&self.input, "encoding", cancel), Ok)
-                .inspect(|found| self.guessed = Some(*found))
-        };
-        let charset = find_encoding(found, options, guess)?;
+        let charset = find_encoding(found, options, || self.encoding.of(&self.input, cancel))?;
         let tree = self.tree.take().filter(|tree| tree.charset == charset);
         Ok(self.tree.insert(tree.map_or_else(|| Tree::of(&self.input, charset, cancel), Ok)?))
     }
