@@ -52,3 +52,10 @@ fn years_may_be_names_and_a_row_of_words_may_be_data() {
     let text = "name,score,,grade\nAnn,absent,sick,none\nBob,3,1,2\nCy,4,2,3\n";
     assert_eq!(as_csv("t.csv", text, "").lines().nth(1), Some("Ann,absent,sick,none"));
 }
+
+#[test]
+fn the_advice_on_units_can_be_followed_in_fixed_width_too() {
+    let text = "id  weight\n        kg\n 1       5\n 2       6\n";
+    Folder::with("t.prn", text).run("copy t.prn a.db").succeeds().says(&["header_rows=2"]);
+    assert_eq!(as_csv("t.prn", text, "--from header_rows=2"), "id,weight kg\n1,5\n2,6\n");
+}

@@ -5,8 +5,8 @@ mod read;
 mod write;
 
 use crate::connect::options::{
-    DATE_ORDER, DECIMAL_MARK, ENCODING, FILE_COLUMN, HEADER, KEEP_EMPTY_ROWS, LINE_END, NULL_TEXT, SKIP_LAST,
-    SKIP_ROWS, flag,
+    DATE_ORDER, DECIMAL_MARK, ENCODING, FILE_COLUMN, HEADER, HEADER_ROWS, KEEP_EMPTY_ROWS, LINE_END, NULL_TEXT,
+    SKIP_LAST, SKIP_ROWS, flag,
 };
 use crate::connect::{Capabilities, Endpoint, OptionKind, OptionSpec, Provider, ProviderInfo, Session, Source};
 use crate::data::{Cancel, Result};
@@ -34,6 +34,7 @@ static INFO: ProviderInfo = ProviderInfo {
     read_options: &[
         FIELDS,
         HEADER,
+        HEADER_ROWS,
         SKIP_ROWS,
         SKIP_LAST,
         ENCODING,

@@ -153,7 +153,8 @@ impl FixedSource {
         if rule.is_some() {
             found.find(&mut options, &HEADER, true, "dashes stand under it");
         }
-        options.set(HEADER_ROWS.key, "1");
+        // Its header has several rows only where that is stated.
+        options.set(HEADER_ROWS.key, options.count(&HEADER_ROWS).to_string());
         let (height, raw) =
             describe_grid(&mut found, &mut options, &Vec::from_iter(lines.iter().map(row)), spans.0.len());
         // The next report may have wider values. Its header shows whether its fields are still the same.
